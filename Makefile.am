@@ -1,0 +1,39 @@
+ACLOCAL_AMFLAGS = -I m4
+AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I$(srcdir)/src -I$(srcdir) $(DEPENDENCY_CFLAGS)
+# No fused multiply-add, so that every processor draws the same pictures.
+AM_CFLAGS = -std=c11 -pthread -ffp-contract=off $(WARNING_CFLAGS)
+LDADD = liblatreport.a $(DEPENDENCY_LIBS) -lm
+
+# Everything but src/cli is a library, which the tests link too.
+bin_PROGRAMS = latreport
+noinst_LIBRARIES = liblatreport.a
+latreport_SOURCES =
+liblatreport_a_SOURCES =
+nodist_liblatreport_a_SOURCES =
+unit_tests =
+EXTRA_PROGRAMS =
+BUILT_SOURCES =
+CLEANFILES = $(EXTRA_PROGRAMS)
+EXTRA_DIST = autogen.sh fixtures tests/cli tests/run
+
+include mk/core.am
+include mk/figures.am
+include mk/perf.am
+include mk/histogram.am
+include mk/table.am
+include mk/oracle.am
+include mk/web.am
+include mk/compare.am
+include mk/findings.am
+
+if HAVE_CMOCKA
+check_PROGRAMS = $(unit_tests)
+AM_CPPFLAGS += $(CMOCKA_CFLAGS)
+unit_libs = $(LDADD) $(CMOCKA_LIBS)
+
+check-local: latreport $(unit_tests)
+	@$(srcdir)/tests/run $(abs_builddir)/latreport $(unit_tests)
+else
+check-local:
+	@echo "make check needs cmocka: install libcmocka-dev and run ./configure again" >&2; exit 1
+endif

@@ -1,0 +1,6 @@
+/* The registry rows of this folder. */
+#pragma once
+
+#include "parsers/format.h"
+
+#define ORACLE_FORMATS

@@ -1,0 +1,17 @@
+/* The machine-readable forms of a report, appended to a buffer. */
+#pragma once
+
+#include <stdio.h>
+
+#include "report/report.h"
+
+/* summary.json. With `stream`, the buffer is emptied into it as it fills, so that a million
+ * groups need no more memory; what is left in the buffer is still to be written. */
+void render_summary_json(struct buffer *out, const struct report *report, FILE *stream);
+
+/* percentiles.csv: a row for each group. */
+void render_percentiles_csv(struct buffer *out, const struct report *report);
+
+/* Members of summary.json. Each appends `,\n "name": [...]`, or nothing if it does not apply. */
+void json_stages_member(struct buffer *out, const struct view *view);
+void json_limits_member(struct buffer *out, const struct limits *limits);

@@ -1,0 +1,4 @@
+/* Not built yet. */
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+#include "report/sections/sections.h"
+void describe_findings(struct document *document, const struct report *report) {}

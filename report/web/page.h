@@ -1,0 +1,14 @@
+/* Self-contained HTML pages. Both append to `out`. */
+#pragma once
+
+#include "report/document.h"
+#include "report/folder.h"
+#include "report/report.h"
+
+/* index.html, the latency browser. `figures` supplies the overview shown with scripts off. */
+void render_browser(struct buffer *out, const struct report *report,
+                    const struct document *document, const struct artifacts *figures);
+
+/* A page without scripts: the document, with every PNG among `figures` embedded. */
+void render_static_page(struct buffer *out, const struct document *document,
+                        const struct artifacts *figures);

@@ -1,0 +1,30 @@
+/* The results that every form of a report starts from. Borrows the view; owns the rest. */
+#pragma once
+
+#include "analysis/findings.h"
+#include "analysis/groups.h"
+#include "analysis/limits.h"
+#include "analysis/scan.h"
+
+struct summary {
+    const struct view *view; /* the user's selection, of all kinds */
+    struct view *focus;      /* what heat maps cover: see view_focus */
+    enum kind focus_kind;
+    struct extent extent;    /* of `view` */
+    struct grouping *groups; /* by the user's --by, all of them */
+    struct grouping *totals; /* by kind alone; see grouping_find_kind */
+    bool exact;              /* no buckets */
+    int64_t unmeasured;
+    ARRAY(struct unfinished) unfinished; /* longest wait first */
+    struct findings findings;
+    struct limits limits;
+    struct strings warnings;
+};
+
+/* `query` gives the dimensions and percentiles; the standard percentiles are always added. */
+struct summary *summary_new(const struct view *view, const struct group_query *query,
+                            bool with_findings);
+void summary_free(struct summary *summary);
+
+/* The warnings of a store and its inputs, appended to *warnings. */
+void collect_warnings(const struct store *store, struct strings *warnings);

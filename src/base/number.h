@@ -1,0 +1,33 @@
+/* Strict number parsing, free of the locale. `take_*` reads from the front of *text and steps
+ * over what it read; `parse_*` requires the whole text. All fail, changing nothing, on empty
+ * input and on overflow. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/span.h"
+
+/* Digits with an optional leading '-'. */
+bool take_integer(struct span *text, int64_t *value);
+bool parse_integer(struct span text, int64_t *value);
+
+/* Digits only; the full unsigned range. */
+bool take_unsigned(struct span *text, uint64_t *value);
+
+/* Hexadecimal digits with an optional "0x". */
+bool take_hex(struct span *text, uint64_t *value);
+
+/* A decimal such as "-12", "1.5", ".5" or "1.2E+10", times `scale` (positive), rounded to
+ * nearest in integer arithmetic: "1.25" with scale 1000000 is 1250000. */
+bool take_decimal(struct span *text, int64_t scale, int64_t *value);
+bool parse_decimal(struct span text, int64_t scale, int64_t *value);
+
+/* a * b / c rounded to nearest, without overflow in between; saturates. Needs a, b >= 0, c > 0. */
+int64_t scale_rounded(int64_t a, int64_t b, int64_t c);
+
+/* Division that rounds towards minus infinity. Needs divisor > 0. */
+static inline int64_t floor_divide(int64_t value, int64_t divisor)
+{
+    return value / divisor - (value % divisor < 0);
+}

@@ -1,0 +1,5 @@
+/* Not built yet. */
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+#include "cli/command.h"
+static enum status run(const struct invocation *invocation) { return fail("not built yet"); }
+const struct command watch_command = {"watch", "", "", "", NULL, 0, run};

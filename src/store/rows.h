@@ -1,0 +1,80 @@
+/* Rows of integers, kept as columns in chunks. A chunk stores each column as offsets from its
+ * smallest value, in as few bytes as they need, so a constant or unused column costs nothing. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/alloc.h"
+
+#define CHUNK_ROWS 4096
+/* The value of a column in a row that lacks it. Real values are never negative, but for `end`. */
+#define ABSENT (-1)
+
+/* A `column` is one of these, or a later number from store_column. */
+enum {
+    COLUMN_LABELS,
+    COLUMN_END,
+    COLUMN_LATENCY,
+    COLUMN_BYTES,
+    COLUMN_OFFSET,     /* in bytes */
+    COLUMN_LOG_LINE,   /* where the input has the row */
+    COLUMN_PERIOD,     /* operations that a sample stands for */
+    COLUMN_SELF,       /* a call's latency less that of its child calls */
+    COLUMN_READY,      /* descriptors that a poll returned: 0 is a time-out */
+    COLUMN_NEW_THREAD, /* 1 on the first row of a thread that reuses an id */
+    COLUMN_BUILT_IN_COUNT,
+    COLUMN_LIMIT = 64,
+};
+
+typedef uint8_t column;
+#define COLUMN_BIT(which) (UINT64_C(1) << (which))
+
+struct packed_column {
+    int64_t low, high;
+    const void *offsets; /* unsigned, `width` bytes each */
+    uint8_t width;       /* 0, 1, 2, 4 or 8 */
+};
+
+struct chunk {
+    uint32_t count;
+    uint32_t input;                /* whose clock its times are on */
+    int64_t first_row;             /* rows before it */
+    uint64_t present;              /* COLUMN_BITs */
+    struct packed_column packed[]; /* one for each bit present, in order */
+};
+
+/* Zero-initialise. */
+struct rows {
+    ARRAY(struct chunk *) chunks;
+    int64_t count;    /* in chunks */
+    uint64_t present; /* COLUMN_BITs of any chunk */
+
+    int64_t *staged[COLUMN_LIMIT]; /* rows on their way into a chunk */
+    uint64_t staged_columns;
+    uint32_t staged_count;
+
+    ARRAY(char *) slabs; /* the chunks' memory */
+    size_t slab_used, slab_size;
+};
+
+/* The staging array of a column, set to ABSENT on its first use in a chunk. */
+int64_t *rows_stage_column(struct rows *rows, column which);
+
+static inline void rows_set(struct rows *rows, uint32_t row, column which, int64_t value)
+{
+    bool staged = rows->staged_columns & COLUMN_BIT(which);
+    (LIKELY(staged) ? rows->staged[which] : rows_stage_column(rows, which))[row] = value;
+}
+
+/* Packs the staged rows, if any, into a new chunk. */
+void rows_seal(struct rows *rows, uint32_t input);
+/* Leaves `rows` empty and ready for use. */
+void rows_free(struct rows *rows);
+
+/* NULL if no row of the chunk has the column. */
+const struct packed_column *chunk_column(const struct chunk *chunk, column which);
+/* Writes chunk->count values. */
+void chunk_unpack(const struct chunk *chunk, column which, int64_t *values);
+void chunk_unpack_labels(const struct chunk *chunk, uint32_t *sets);
+void chunk_shift_times(struct chunk *chunk, int64_t shift);
