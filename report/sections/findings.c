@@ -1,4 +1,18 @@
-/* Not built yet. */
-#pragma GCC diagnostic ignored "-Wunused-parameter"
 #include "report/sections/sections.h"
-void describe_findings(struct document *document, const struct report *report) {}
+
+void describe_findings(struct document *document, const struct report *report)
+{
+    const struct findings *findings = &report->summary->findings;
+    struct section *section = document_section(document, "findings", "Findings");
+    if (findings->count == 0)
+        section_add(section, BLOCK_TEXT, "Nothing stands out.");
+
+    struct buffer command = {0};
+    for (size_t i = 0; i < findings->count; i++) {
+        buffer_clear(&command);
+        report_finding_command(&command, report, &findings->items[i]);
+        section_add(section, BLOCK_TEXT, "%s", findings->items[i].text);
+        section_add(section, BLOCK_CODE, "%s", buffer_text(&command));
+    }
+    buffer_free(&command);
+}
