@@ -32,9 +32,9 @@ void sort_array(void *array, size_t count, size_t size, int (*compare)(const voi
     }
 
 /* Appends one uninitialised element and yields its address: *ARRAY_PUSH(&list) = value. */
-#define ARRAY_PUSH(array)                                                           \
-    ((array)->items = xgrow((array)->items, &(array)->capacity, (array)->count + 1, \
-                            sizeof *(array)->items),                                \
+#define ARRAY_PUSH(array)                                                                       \
+    ((array)->items =                                                                           \
+         xgrow((array)->items, &(array)->capacity, (array)->count + 1, sizeof *(array)->items), \
      &(array)->items[(array)->count++])
 
 #define ARRAY_SORT(array, compare) \

@@ -24,5 +24,5 @@ bool atomic_file_flush(struct atomic_file *file, struct problem *problem) MUST_C
 bool atomic_file_commit(struct atomic_file *file, struct problem *problem) MUST_CHECK;
 void atomic_file_discard(struct atomic_file *file);
 
-/* Whether both paths exist and name one file. */
+/* Whether both paths name one regular file; "-" is standard input. */
 bool same_file(const char *a, const char *b);

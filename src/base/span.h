@@ -26,14 +26,14 @@ static inline struct span span_between(const char *begin, const char *end)
 
 static inline const char *span_end(struct span span)
 {
-    return span.data + span.length;
+    return span.length ? span.data + span.length : span.data;
 }
 
 /* All but the first `count` bytes; empty if there are fewer. */
 static inline struct span span_skip(struct span span, size_t count)
 {
     size_t skipped = count < span.length ? count : span.length;
-    return (struct span){span.data + skipped, span.length - skipped};
+    return (struct span){skipped ? span.data + skipped : span.data, span.length - skipped};
 }
 
 /* The first `count` bytes, or all. */

@@ -36,8 +36,8 @@ struct input {
     int64_t lost;            /* operations that the tracer says it dropped */
     int64_t skipped_lines;
     int64_t impossible_rows;
-    bool sequential;   /* it has all calls of each `tid`, in order: the gaps between mean something */
-    bool averaged;     /* each event is an average over a window, not one operation */
+    bool sequential; /* it has all calls of each `tid`, in order: the gaps between mean something */
+    bool averaged;   /* each event is an average over a window, not one operation */
     bool shares_clock; /* read together with the input before it, on that one's clock */
     struct strings warnings;
 };
@@ -55,6 +55,7 @@ struct bucket {
     int64_t from, to, low, high, count, sum;
     set_id labels;
     uint8_t sum_kind; /* enum bucket_sum */
+    uint32_t input;   /* whose clock it is on; the store sets this */
 };
 
 struct bin {
@@ -67,6 +68,7 @@ struct unfinished {
     int64_t start;    /* or UNKNOWN_TIME */
     int64_t waited;   /* at least this many ns, or ABSENT */
     int64_t log_line; /* or ABSENT */
+    uint32_t input;   /* whose clock it is on; the store sets this */
 };
 
 struct column_info {
@@ -164,6 +166,9 @@ static inline bool bucket_has_distribution(const struct bucket *bucket)
 
 /* Rows of every sort added so far. */
 int64_t store_row_count(const struct store *store);
+
+/* Packs the rows that are still staged into chunks. */
+void store_seal(struct store *store);
 
 /* Packs what is staged and puts the inputs on one time axis. Fails if their units differ or the
  * totals are impossible. More rows may follow, and then another store_finish. */

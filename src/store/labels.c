@@ -1,0 +1,281 @@
+#include "store/labels.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#define ARENA_BYTES ((size_t)64 << 10)
+
+const char *kind_name(enum kind kind)
+{
+    return kind == KIND_WORK ? "work" : kind == KIND_IDLE ? "idle" : "call";
+}
+
+void labels_init(struct labels *labels)
+{
+    struct span names = SPAN("op kind input pid tid comm file peer errno device sql object session "
+                             "depth function line module symbol address cacheline level snoop tlb "
+                             "lock cpu");
+    *labels =
+        (struct labels){.value_count = 1, .value_capacity = 1, .set_count = 1, .set_capacity = 1};
+    while (names.length > 0)
+        labels_dimension(labels, span_word(&names));
+    labels->value_texts = xmalloc(sizeof *labels->value_texts);
+    labels->value_dimensions = xmalloc(sizeof *labels->value_dimensions);
+    labels->value_texts[NO_VALUE] = "";
+    labels->value_dimensions[NO_VALUE] = DIM_NONE;
+    labels->links = xcalloc(1, sizeof *labels->links);
+    labels->kinds = xcalloc(1, sizeof *labels->kinds);
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++)
+        labels->kind_values[kind] = labels_value(labels, DIM_KIND, span_of(kind_name(kind)));
+    labels->op_all = labels_value(labels, DIM_OP, SPAN("all"));
+}
+
+void labels_trim(struct labels *labels)
+{
+    free(labels->value_index.slots);
+    free(labels->set_index.slots);
+    labels->value_index = labels->set_index = (struct id_index){0};
+}
+
+void labels_free(struct labels *labels)
+{
+    labels_trim(labels);
+    for (size_t i = 0; i < labels->dimension_count; i++)
+        free(labels->dimension_names[i]);
+    for (size_t i = 0; i < labels->arenas.count; i++)
+        free(labels->arenas.items[i]);
+    for (size_t i = 0; i < labels->attached_texts.count; i++)
+        free(labels->attached_texts.items[i]);
+    free(labels->arenas.items);
+    free(labels->attached_texts.items);
+    map_free(&labels->attachments);
+    free(labels->value_texts);
+    free(labels->value_dimensions);
+    free(labels->links);
+    free(labels->kinds);
+}
+
+dimension labels_find_dimension(const struct labels *labels, struct span name)
+{
+    for (size_t i = 0; i < labels->dimension_count; i++)
+        if (span_is_nocase(name, labels->dimension_names[i]))
+            return (dimension)i;
+    return DIM_NONE;
+}
+
+static struct span storable(struct span text)
+{
+    text = span_head(text, VALUE_LIMIT);
+    const char *nul = text.length ? memchr(text.data, '\0', text.length) : NULL;
+    return nul ? span_between(text.data, nul) : text;
+}
+
+dimension labels_dimension(struct labels *labels, struct span name)
+{
+    name = storable(name);
+    dimension found = labels_find_dimension(labels, name);
+    if (found != DIM_NONE || labels->dimension_count == DIM_LIMIT || name.length == 0)
+        return found;
+    labels->dimension_names[labels->dimension_count] = span_copy(name);
+    return (dimension)labels->dimension_count++;
+}
+
+void labels_mute(struct labels *labels, dimension dim)
+{
+    labels->muted[dim] = true;
+}
+
+static const char *keep_text(struct labels *labels, struct span text)
+{
+    if (labels->arena_used + text.length + 1 > labels->arena_size) {
+        *ARRAY_PUSH(&labels->arenas) = xmalloc(ARENA_BYTES);
+        labels->arena_used = 0;
+        labels->arena_size = ARENA_BYTES;
+    }
+    char *copy = labels->arenas.items[labels->arenas.count - 1] + labels->arena_used;
+    memcpy(copy, text.data, text.length);
+    copy[text.length] = '\0';
+    labels->arena_used += text.length + 1;
+    return copy;
+}
+
+static uint64_t hash_value(const struct labels *labels, uint32_t value)
+{
+    return hash_bytes(span_of(labels->value_texts[value])) + labels->value_dimensions[value];
+}
+
+static uint64_t hash_link(struct label_link link)
+{
+    return hash_integer((uint64_t)link.parent * UINT64_C(0x9e3779b97f4a7c15) + link.value);
+}
+
+static uint64_t hash_set(const struct labels *labels, uint32_t set)
+{
+    return hash_link(labels->links[set]);
+}
+
+/* Leaves the index of ids below `count` with room for one more. Id 0 marks a free slot. */
+static void make_room(const struct labels *labels, struct id_index *index, size_t count,
+                      uint64_t (*hash)(const struct labels *, uint32_t))
+{
+    if (count * 4 < index->capacity * 3)
+        return;
+    if (count >= UINT32_MAX / 2)
+        die_out_of_memory();
+    free(index->slots);
+    for (index->capacity = 256; count * 4 >= index->capacity * 3;)
+        index->capacity *= 2;
+    index->slots = xcalloc(index->capacity, sizeof *index->slots);
+    for (uint32_t id = 1; id < count; id++) {
+        size_t at = hash(labels, id) & (index->capacity - 1);
+        while (index->slots[at])
+            at = (at + 1) & (index->capacity - 1);
+        index->slots[at] = id;
+    }
+}
+
+static value_id append_value(struct labels *labels, dimension dim, struct span text)
+{
+    size_t id = labels->value_count++;
+    if (id == labels->value_capacity) {
+        labels->value_texts =
+            xgrow(labels->value_texts, &labels->value_capacity, id + 1, sizeof(char *));
+        labels->value_dimensions =
+            xreallocarray(labels->value_dimensions, labels->value_capacity, sizeof(dimension));
+    }
+    labels->value_texts[id] = keep_text(labels, text);
+    labels->value_dimensions[id] = dim;
+    labels->values_in[dim]++;
+    return (value_id)id;
+}
+
+value_id labels_value(struct labels *labels, dimension dim, struct span text)
+{
+    text = storable(text);
+    if (text.length == 0 || dim >= labels->dimension_count || labels->muted[dim])
+        return NO_VALUE;
+    struct id_index *index = &labels->value_index;
+    make_room(labels, index, labels->value_count, hash_value);
+    size_t mask = index->capacity - 1, at = (hash_bytes(text) + dim) & mask;
+    for (value_id value; (value = index->slots[at]); at = (at + 1) & mask) {
+        const char *known = labels->value_texts[value];
+        if (labels->value_dimensions[value] == dim && strncmp(known, text.data, text.length) == 0 &&
+            known[text.length] == '\0')
+            return value;
+    }
+    return index->slots[at] = append_value(labels, dim, text);
+}
+
+static set_id append_set(struct labels *labels, struct label_link link)
+{
+    size_t id = labels->set_count++;
+    if (id == labels->set_capacity) {
+        labels->links = xgrow(labels->links, &labels->set_capacity, id + 1, sizeof link);
+        labels->kinds = xreallocarray(labels->kinds, labels->set_capacity, 1);
+    }
+    labels->links[id] = link;
+    labels->kinds[id] = labels->kinds[link.parent];
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++)
+        if (link.value == labels->kind_values[kind])
+            labels->kinds[id] = (uint8_t)kind;
+    return (set_id)id;
+}
+
+set_id labels_with(struct labels *labels, set_id set, value_id value)
+{
+    if (value == NO_VALUE)
+        return set;
+    struct label_link link = {set, value};
+    struct id_index *index = &labels->set_index;
+    make_room(labels, index, labels->set_count, hash_set);
+    size_t mask = index->capacity - 1, at = hash_link(link) & mask;
+    for (set_id known; (known = index->slots[at]); at = (at + 1) & mask)
+        if (labels->links[known].parent == set && labels->links[known].value == value)
+            return known;
+    return index->slots[at] = append_set(labels, link);
+}
+
+set_id labels_add(struct labels *labels, set_id set, dimension dim, struct span text)
+{
+    return labels_with(labels, set, labels_value(labels, dim, text));
+}
+
+set_id labels_add_number(struct labels *labels, set_id set, dimension dim, int64_t number)
+{
+    char text[24];
+    snprintf(text, sizeof text, "%" PRId64, number);
+    return labels_add(labels, set, dim, span_of(text));
+}
+
+set_id labels_add_kind(struct labels *labels, set_id set, enum kind kind)
+{
+    return labels->kinds[set] == kind ? set : labels_with(labels, set, labels->kind_values[kind]);
+}
+
+static value_id default_value(const struct labels *labels, dimension dim)
+{
+    return dim == DIM_OP ? labels->op_all : NO_VALUE;
+}
+
+value_id labels_get(const struct labels *labels, set_id set, dimension dim)
+{
+    if (dim == DIM_KIND)
+        return labels->kind_values[labels->kinds[set]];
+    for (; set != EMPTY_SET; set = labels->links[set].parent)
+        if (labels->value_dimensions[labels->links[set].value] == dim)
+            return labels->links[set].value;
+    return default_value(labels, dim);
+}
+
+value_id *labels_get_all(const struct labels *labels, dimension dim)
+{
+    value_id *values = xreallocarray(NULL, labels->set_count, sizeof *values);
+    values[EMPTY_SET] = labels_get(labels, EMPTY_SET, dim);
+    for (size_t set = 1; set < labels->set_count; set++) {
+        struct label_link link = labels->links[set];
+        if (dim == DIM_KIND)
+            values[set] = labels->kind_values[labels->kinds[set]];
+        else
+            values[set] =
+                labels->value_dimensions[link.value] == dim ? link.value : values[link.parent];
+    }
+    return values;
+}
+
+bool labels_move_ops(struct labels *labels, const char *op_glob, enum kind kind)
+{
+    bool *matches = xcalloc(labels->value_count, sizeof *matches), any = false;
+    for (size_t value = 1; value < labels->value_count; value++) {
+        matches[value] = labels->value_dimensions[value] == DIM_OP &&
+                         glob_match(op_glob, labels->value_texts[value]);
+        any |= matches[value];
+    }
+    value_id *ops = labels_get_all(labels, DIM_OP);
+    for (size_t set = 0; set < labels->set_count; set++)
+        if (matches[ops[set]] && labels->kinds[set] != KIND_CALL)
+            labels->kinds[set] = (uint8_t)kind;
+    free(ops);
+    free(matches);
+    return any;
+}
+
+void labels_attach(struct labels *labels, value_id value, struct span text)
+{
+    if (value == NO_VALUE)
+        return;
+    const uint64_t *known = map_find(&labels->attachments, value);
+    char *copy = span_copy(text);
+    if (known) {
+        free(labels->attached_texts.items[*known]);
+        labels->attached_texts.items[*known] = copy;
+        return;
+    }
+    *map_insert(&labels->attachments, value) = labels->attached_texts.count;
+    *ARRAY_PUSH(&labels->attached_texts) = copy;
+}
+
+const char *labels_attachment(const struct labels *labels, value_id value)
+{
+    const uint64_t *index = map_find(&labels->attachments, value);
+    return index ? labels->attached_texts.items[*index] : NULL;
+}

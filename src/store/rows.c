@@ -1,0 +1,176 @@
+#include "store/rows.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+#include "base/cpu.h"
+
+#define FIRST_SLAB_BYTES ((size_t)128 << 10)
+#define HUGE_PAGE_BYTES ((size_t)2 << 20)
+#define LAST_SLAB_BYTES (2 * HUGE_PAGE_BYTES)
+
+static ALWAYS_INLINE void find_range(const int64_t *values, size_t count, struct packed_column *out)
+{
+    int64_t low = INT64_MAX, high = INT64_MIN;
+    for (size_t i = 0; i < count; i++) {
+        low = MIN(low, values[i]);
+        high = MAX(high, values[i]);
+    }
+    uint64_t reach = (uint64_t)high - (uint64_t)low;
+    uint8_t width = reach > UINT32_MAX ? 8 : reach > UINT16_MAX ? 4 : reach > UINT8_MAX ? 2 : 1;
+    *out = (struct packed_column){low, high, NULL, reach ? width : 0};
+}
+
+#define NARROW(type)                   \
+    for (size_t i = 0; i < count; i++) \
+    ((type *)into)[i] = (type)((uint64_t)values[i] - low)
+
+static ALWAYS_INLINE void narrow(const int64_t *restrict values, size_t count,
+                                 const struct packed_column *packed, void *restrict into)
+{
+    uint64_t low = (uint64_t)packed->low;
+    if (packed->width == 1)
+        NARROW(uint8_t);
+    else if (packed->width == 2)
+        NARROW(uint16_t);
+    else if (packed->width == 4)
+        NARROW(uint32_t);
+    else if (packed->width == 8)
+        NARROW(uint64_t);
+}
+
+#define WIDEN_EACH(result, offset)     \
+    for (size_t i = 0; i < count; i++) \
+    values[i] = (result)(low + (offset))
+
+#define WIDEN(result)                                        \
+    do {                                                     \
+        const void *restrict from = packed->offsets;         \
+        uint64_t low = (uint64_t)packed->low;                \
+        if (packed->width == 0)                              \
+            WIDEN_EACH(result, 0);                           \
+        else if (packed->width == 1)                         \
+            WIDEN_EACH(result, ((const uint8_t *)from)[i]);  \
+        else if (packed->width == 2)                         \
+            WIDEN_EACH(result, ((const uint16_t *)from)[i]); \
+        else if (packed->width == 4)                         \
+            WIDEN_EACH(result, ((const uint32_t *)from)[i]); \
+        else                                                 \
+            WIDEN_EACH(result, ((const uint64_t *)from)[i]); \
+    } while (0)
+
+static ALWAYS_INLINE void widen(const struct packed_column *packed, size_t count,
+                                int64_t *restrict values)
+{
+    WIDEN(int64_t);
+}
+
+static ALWAYS_INLINE void widen_labels(const struct packed_column *packed, size_t count,
+                                       uint32_t *restrict values)
+{
+    WIDEN(uint32_t);
+}
+
+VECTOR_TWINS(find_range, (const int64_t *values, size_t count, struct packed_column *out),
+             (values, count, out))
+VECTOR_TWINS(narrow,
+             (const int64_t *values, size_t count, const struct packed_column *packed, void *into),
+             (values, count, packed, into))
+VECTOR_TWINS(widen, (const struct packed_column *packed, size_t count, int64_t *values),
+             (packed, count, values))
+VECTOR_TWINS(widen_labels, (const struct packed_column *packed, size_t count, uint32_t *values),
+             (packed, count, values))
+
+int64_t *rows_stage_column(struct rows *rows, column which)
+{
+    if (!rows->staged[which])
+        rows->staged[which] = xreallocarray(NULL, CHUNK_ROWS, sizeof(int64_t));
+    /* Every row sets its labels, end and latency. ABSENT is all ones. */
+    if (!(rows->staged_columns & COLUMN_BIT(which)) && which > COLUMN_LATENCY)
+        memset(rows->staged[which], 0xff, CHUNK_ROWS * sizeof(int64_t));
+    rows->staged_columns |= COLUMN_BIT(which);
+    return rows->staged[which];
+}
+
+/* Large slabs ask for huge pages: page faults are otherwise a tenth of the time to read a log. */
+static char *new_slab(size_t size)
+{
+    if (size < HUGE_PAGE_BYTES)
+        return xmalloc(size);
+    void *slab;
+    if (posix_memalign(&slab, HUGE_PAGE_BYTES, size) != 0)
+        die_out_of_memory();
+    madvise(slab, size, MADV_HUGEPAGE);
+    return slab;
+}
+
+static void *allocate(struct rows *rows, size_t size)
+{
+    size = (size + 15) / 16 * 16;
+    if (rows->slab_used + size > rows->slab_size) {
+        rows->slab_size = CLAMP(rows->slab_size * 4, FIRST_SLAB_BYTES, LAST_SLAB_BYTES);
+        rows->slab_used = 0;
+        *ARRAY_PUSH(&rows->slabs) = new_slab(rows->slab_size);
+    }
+    rows->slab_used += size;
+    return rows->slabs.items[rows->slabs.count - 1] + rows->slab_used - size;
+}
+
+void rows_seal(struct rows *rows, uint32_t input)
+{
+    size_t count = rows->staged_count;
+    if (count == 0)
+        return;
+    size_t columns = (size_t)__builtin_popcountll(rows->staged_columns);
+    struct chunk *chunk = allocate(rows, sizeof *chunk + columns * sizeof *chunk->packed);
+    *chunk = (struct chunk){(uint32_t)count, input, rows->count, rows->staged_columns};
+    struct packed_column *packed = chunk->packed;
+    for (uint64_t left = chunk->present; left; left &= left - 1, packed++) {
+        const int64_t *values = rows->staged[__builtin_ctzll(left)];
+        find_range_fastest(values, count, packed);
+        void *offsets = allocate(rows, count * packed->width);
+        narrow_fastest(values, count, packed, offsets);
+        packed->offsets = offsets;
+    }
+    *ARRAY_PUSH(&rows->chunks) = chunk;
+    rows->count += (int64_t)count;
+    rows->present |= chunk->present;
+    rows->staged_count = 0;
+    rows->staged_columns = 0;
+}
+
+void rows_free(struct rows *rows)
+{
+    for (size_t i = 0; i < rows->slabs.count; i++)
+        free(rows->slabs.items[i]);
+    for (size_t i = 0; i < COLUMN_LIMIT; i++)
+        free(rows->staged[i]);
+    free(rows->slabs.items);
+    free(rows->chunks.items);
+    *rows = (struct rows){0};
+}
+
+const struct packed_column *chunk_column(const struct chunk *chunk, column which)
+{
+    if (which >= COLUMN_LIMIT || !(chunk->present & COLUMN_BIT(which)))
+        return NULL;
+    return &chunk->packed[__builtin_popcountll(chunk->present & (COLUMN_BIT(which) - 1))];
+}
+
+void chunk_unpack(const struct chunk *chunk, column which, int64_t *values)
+{
+    static const struct packed_column absent = {ABSENT, ABSENT, NULL, 0};
+    const struct packed_column *packed = chunk_column(chunk, which);
+    widen_fastest(packed ? packed : &absent, chunk->count, values);
+}
+
+void chunk_unpack_labels(const struct chunk *chunk, uint32_t *sets)
+{
+    widen_labels_fastest(&chunk->packed[COLUMN_LABELS], chunk->count, sets);
+}
+
+void chunk_shift_times(struct chunk *chunk, int64_t shift)
+{
+    chunk->packed[COLUMN_END].low += shift;
+    chunk->packed[COLUMN_END].high += shift;
+}

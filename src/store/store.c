@@ -1,0 +1,262 @@
+#include "store/store.h"
+
+#include "base/number.h"
+
+struct store *store_new(void)
+{
+    static const char *const names[COLUMN_BUILT_IN_COUNT] = {
+        "labels",   "end",    "latency", "bytes", "offset",
+        "log_line", "period", "self",    "ready", "new_thread"};
+    struct store *store = xcalloc(1, sizeof *store);
+    labels_init(&store->labels);
+    for (size_t i = 0; i < COLUMN_BUILT_IN_COUNT; i++)
+        store_column(store, names[i]);
+    return store;
+}
+
+static void input_free(struct input *input)
+{
+    free(input->path);
+    free(input->format);
+    strings_free(&input->warnings);
+    free(input);
+}
+
+void store_free(struct store *store)
+{
+    if (!store)
+        return;
+    store_drop_rows(store);
+    free(store->buckets.items);
+    free(store->unfinished.items);
+    for (size_t i = 0; i < store->inputs.count; i++)
+        input_free(store->inputs.items[i]);
+    free(store->inputs.items);
+    for (size_t i = 0; i < store->column_count; i++) {
+        free(store->columns[i].name);
+        free(store->columns[i].inside);
+    }
+    strings_free(&store->warnings);
+    labels_free(&store->labels);
+    free(store);
+}
+
+void store_drop_rows(struct store *store)
+{
+    rows_free(&store->events);
+    rows_free(&store->unmeasured);
+    store->buckets.count = store->unfinished.count = 0;
+    store->last_rows = NULL;
+    store->latency_total = store->count_total = 0;
+}
+
+void store_seal(struct store *store)
+{
+    rows_seal(&store->events, store->clock_input);
+    rows_seal(&store->unmeasured, store->clock_input);
+    store->last_rows = NULL;
+}
+
+static struct input *add_input(struct store *store, struct input like, const char *path)
+{
+    struct input *input = xmalloc(sizeof *input);
+    *input = like;
+    input->path = xstrdup(path);
+    input->labels = labels_add(&store->labels, EMPTY_SET, DIM_INPUT, span_of(path));
+    *ARRAY_PUSH(&store->inputs) = input;
+    return input;
+}
+
+struct input *store_begin_input(struct store *store, const char *path, const char *format)
+{
+    store_seal(store);
+    store->clock_input = (uint32_t)store->inputs.count;
+    return add_input(
+        store, (struct input){.format = xstrdup(format), .resolution = 1, .time_resolution = 1},
+        path);
+}
+
+struct input *store_join_input(struct store *store, const char *path)
+{
+    const struct input *lead = store->inputs.items[store->clock_input];
+    return add_input(store,
+                     (struct input){.format = xstrdup(lead->format),
+                                    .unit = lead->unit,
+                                    .clock = lead->clock,
+                                    .resolution = lead->resolution,
+                                    .time_resolution = lead->time_resolution,
+                                    .sequential = lead->sequential,
+                                    .shares_clock = true},
+                     path);
+}
+
+void store_drop_input(struct store *store)
+{
+    input_free(store->inputs.items[--store->inputs.count]);
+    while (store->clock_input > 0 && (store->clock_input >= store->inputs.count ||
+                                      store->inputs.items[store->clock_input]->shares_clock))
+        store->clock_input--;
+}
+
+column store_find_column(const struct store *store, const char *name)
+{
+    for (size_t i = 0; i < store->column_count; i++)
+        if (strcmp(store->columns[i].name, name) == 0)
+            return (column)i;
+    return COLUMN_LIMIT;
+}
+
+column store_column(struct store *store, const char *name)
+{
+    column found = store_find_column(store, name);
+    if (found != COLUMN_LIMIT || store->column_count == COLUMN_LIMIT)
+        return found;
+    store->columns[store->column_count].name = xstrdup(name);
+    return (column)store->column_count++;
+}
+
+column store_stage(struct store *store, const char *name, const char *inside, bool beside)
+{
+    column which = store_column(store, name);
+    if (which < COLUMN_BUILT_IN_COUNT || which == COLUMN_LIMIT)
+        return COLUMN_LIMIT;
+    struct column_info *info = &store->columns[which];
+    if (!info->is_stage)
+        *info = (struct column_info){info->name, true, beside, inside ? xstrdup(inside) : NULL};
+    return which;
+}
+
+static bool is_time(int64_t time)
+{
+    return time >= TIME_MIN && time <= TIME_MAX;
+}
+
+static void drop_impossible_row(struct store *store)
+{
+    store->inputs.items[store->clock_input]->impossible_rows++;
+    store->last_rows = NULL;
+}
+
+static void append_row(struct store *store, struct rows *rows, set_id labels, int64_t end,
+                       int64_t latency)
+{
+    if (rows->staged_count == CHUNK_ROWS)
+        rows_seal(rows, store->clock_input);
+    uint32_t row = rows->staged_count++;
+    rows_set(rows, row, COLUMN_LABELS, labels);
+    rows_set(rows, row, COLUMN_END, end);
+    rows_set(rows, row, COLUMN_LATENCY, latency);
+    store->last_rows = rows;
+}
+
+void store_add_event_slowly(struct store *store, set_id labels, int64_t end, int64_t latency)
+{
+    store->overflowed |= store->latency_total > TOTAL_MAX;
+    if (!is_time(end) || latency < 0 || latency > LATENCY_MAX || store->overflowed) {
+        drop_impossible_row(store);
+        return;
+    }
+    store->latency_total += latency;
+    append_row(store, &store->events, labels, end, latency);
+}
+
+void store_add_unmeasured(struct store *store, set_id labels, int64_t time)
+{
+    if (is_time(time))
+        append_row(store, &store->unmeasured, labels, time, 0);
+    else
+        drop_impossible_row(store);
+}
+
+void store_add_unfinished(struct store *store, struct unfinished operation)
+{
+    if (!is_time(operation.start))
+        operation.start = UNKNOWN_TIME;
+    if (operation.waited < 0 || operation.waited > LATENCY_MAX)
+        operation.waited = ABSENT;
+    operation.input = store->clock_input;
+    *ARRAY_PUSH(&store->unfinished) = operation;
+}
+
+static int64_t middle(int64_t low, int64_t high)
+{
+    return high == OPEN_END ? low : low + (high - low) / 2;
+}
+
+int64_t bucket_midpoint(const struct bucket *bucket)
+{
+    if (bucket->high == OPEN_END && bucket->count > 0)
+        return MAX(bucket->low, MIN(bucket->sum / bucket->count, LATENCY_MAX));
+    return middle(bucket->low, bucket->high);
+}
+
+static bool is_range(int64_t low, int64_t high)
+{
+    return low >= 0 && low <= LATENCY_MAX && high > low &&
+           (high <= LATENCY_MAX || high == OPEN_END);
+}
+
+void store_add_bucket(struct store *store, struct bucket bucket)
+{
+    if (!is_time(bucket.from) || !is_time(bucket.to) || bucket.to < bucket.from ||
+        !is_range(bucket.low, bucket.high) || bucket.count < 0 || bucket.sum < 0) {
+        drop_impossible_row(store);
+        return;
+    }
+    /* Analysis multiplies counts by midpoints, so that product must fit as well as the sum. */
+    int64_t time = MAX(bucket.sum, scale_rounded(bucket.count, bucket_midpoint(&bucket), 1));
+    if (time > TOTAL_MAX - store->latency_total || bucket.count > TOTAL_MAX - store->count_total) {
+        store->overflowed = true;
+        return;
+    }
+    store->latency_total += time;
+    store->count_total += bucket.count;
+    bucket.input = store->clock_input;
+    *ARRAY_PUSH(&store->buckets) = bucket;
+}
+
+static int64_t estimated_sum(const struct bin *bin)
+{
+    bool usable = bin->count > 0 && is_range(bin->low, bin->high);
+    return usable ? scale_rounded(bin->count, middle(bin->low, bin->high), 1) : 0;
+}
+
+void store_add_histogram(struct store *store, set_id labels, int64_t from, int64_t to,
+                         const struct bin *bins, size_t bin_count, int64_t sum)
+{
+    int64_t estimate_left = 0, sum_left = sum;
+    size_t filled = 0;
+    for (size_t i = 0; i < bin_count; i++) {
+        filled += bins[i].count != 0;
+        if (__builtin_add_overflow(estimate_left, estimated_sum(&bins[i]), &estimate_left)) {
+            store->overflowed = true;
+            return;
+        }
+    }
+    struct bucket bucket = {.from = from, .to = to, .high = 1, .labels = labels};
+    bucket.sum_kind = sum < 0 ? SUM_ESTIMATED : filled > 1 ? SUM_SHARED : SUM_MEASURED;
+    if (filled == 0)
+        store_add_bucket(store, bucket);
+    for (const struct bin *bin = bins; filled > 0; bin++) {
+        if (bin->count == 0)
+            continue;
+        int64_t estimate = estimated_sum(bin);
+        filled--;
+        bucket.low = bin->low;
+        bucket.high = bin->high;
+        bucket.count = bin->count;
+        bucket.sum = sum < 0       ? estimate
+                     : filled == 0 ? sum_left
+                                   : scale_rounded(sum_left, estimate, MAX(estimate_left, 1));
+        sum_left -= sum < 0 ? 0 : bucket.sum;
+        estimate_left -= estimate;
+        store_add_bucket(store, bucket);
+    }
+}
+
+int64_t store_row_count(const struct store *store)
+{
+    return store->events.count + store->events.staged_count + store->unmeasured.count +
+           store->unmeasured.staged_count +
+           (int64_t)(store->buckets.count + store->unfinished.count);
+}
