@@ -20,7 +20,9 @@ static struct span next_field(struct span *rest)
 static const char *read_timestamp(struct record *record, struct span rest)
 {
     int64_t unit = time_unit_ns(next_field(&rest)), time;
-    if (!unit || !parse_decimal(next_field(&rest), unit, &time) || time < 0 || time >= TIME_MAX)
+    if (!unit)
+        unit = NS_PER_US; /* PyLatencyMap ignores the word, and its AWR script writes "musec" */
+    if (!parse_decimal(next_field(&rest), unit, &time) || time < 0 || time >= TIME_MAX)
         return "expected 'timestamp, microsec, NUMBER'";
     record->time = time;
     return NULL;
