@@ -58,8 +58,8 @@ struct reader {
 };
 
 struct format {
-    const char *name;        /* for --format and the JSON */
-    const char *description; /* for --help */
+    const char *name;                  /* for --format and the JSON */
+    const char *description;           /* for --help */
     const struct option_spec *options; /* its own, or NULL; formats may share a table */
     int (*probe)(const struct sample *sample);
     /* Adds rows as soon as they are complete. Returns false through reader_fail, which is also
@@ -70,8 +70,9 @@ struct format {
     void (*free_shared)(void *shared);
     /* If a folder is one trace of this format, the name of the file in it to read; else NULL. */
     const char *(*claim_folder)(const char *folder);
-    /* Reads files named PREFIX.NUMBER as one trace, in place of `read`. `reader` is open on the
-     * first of `paths`. */
+    /* If `forms_set` says so of any file named PREFIX.NUMBER, all of that prefix are one trace,
+     * and read_set opens and reads them. Its `reader` has the first path, and no source. */
+    bool (*forms_set)(const struct sample *sample);
     bool (*read_set)(struct reader *reader, const struct strings *paths);
     /* `read` begins its own inputs, and reader->input is NULL. */
     bool restores_inputs;
@@ -94,3 +95,10 @@ void reader_warn(struct reader *reader, const char *format, ...) PRINTF_LIKE(2, 
 /* Counts a line that could not be used. The first is named in a warning, or with --strict in an
  * error. Blank lines and a tool's known chatter are not skipped lines. */
 void reader_skip(struct reader *reader, int64_t line, const char *reason);
+
+/* Called by the loader after `read`: turns skipped lines, a cut stream and a failure of the source
+ * into warnings or a problem. Returns false if there is a problem. */
+bool reader_conclude(struct reader *reader);
+
+/* The NUMBER of a file named PREFIX.NUMBER[.zst|.gz], or an empty span. */
+struct span numeric_suffix(const char *path);

@@ -32,9 +32,9 @@ struct estimate {
 
 struct figures {
     int64_t count, errors, sum;
-    int64_t self;       /* the time that shares and rankings use: `sum`, less a call's child calls */
-    int64_t min, max;   /* for buckets estimates, or ABSENT; see group_min and group_max */
-    bool exact;         /* events only */
+    int64_t self;     /* the time that shares and rankings use: `sum`, less a call's child calls */
+    int64_t min, max; /* for buckets estimates, or ABSENT; see group_min and group_max */
+    bool exact;       /* events only */
     bool sum_estimated; /* from bucket midpoints */
 };
 
@@ -67,6 +67,7 @@ struct grouping {
     struct figures totals[KIND_COUNT]; /* of all groups, those beyond the limit too */
     uint32_t *group_of;                /* by set_id: an index in `groups`, or NO_GROUP */
     int64_t *values, *lows, *highs;    /* read them through the functions below */
+    size_t per_group;                  /* in each of those */
 };
 
 struct grouping *group_rows(const struct view *view, const struct group_query *query);

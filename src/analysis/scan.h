@@ -55,6 +55,9 @@ struct scan {
 
 void view_scan(const struct view *view, const struct scan *scan);
 
+/* Whether any measured operation is selected. It stops at the first. */
+bool view_has_operations(const struct view *view);
+
 /* The reach of a view's measured rows. All zero if there are none. */
 struct extent {
     int64_t events, buckets; /* rows; empty buckets count */

@@ -1,0 +1,226 @@
+#include "parsers/load.h"
+
+#include "parsers/detect.h"
+#include "parsers/listing.h"
+
+#define MAX_FORMATS 64
+
+struct loader {
+    struct store *store;
+    const struct read_options *options;
+    const struct strings *siblings;
+    void *shared[MAX_FORMATS];
+};
+
+enum outcome {
+    READ,
+    PASSED_OVER, /* by its format's choice */
+    UNUSABLE,    /* its format found nothing in it */
+    UNKNOWN,     /* of no format */
+    BROKEN,      /* the load must fail */
+};
+
+static struct reader new_reader(struct loader *loader, const struct format *format,
+                                const char *path, struct problem *problem)
+{
+    size_t index = 0;
+    while (all_formats()[index] != format)
+        index++;
+    struct store *store = loader->store;
+    return (struct reader){
+        .path = path,
+        .options = loader->options,
+        .store = store,
+        .labels = &store->labels,
+        .input = format->restores_inputs ? NULL : store_begin_input(store, path, format->name),
+        .siblings = loader->siblings,
+        .shared = &loader->shared[index],
+        .problem = problem};
+}
+
+/* Runs the format's `read`, or with `set` its read_set. */
+static enum outcome run_reader(struct reader *reader, const struct format *format,
+                               const struct strings *set)
+{
+    struct store *store = reader->store;
+    size_t inputs_before = store->inputs.count - (reader->input != NULL);
+    int64_t rows_before = store_row_count(store);
+    bool live = reader->source && source_is_live(reader->source);
+    bool read = set ? format->read_set(reader, set) : format->read(reader);
+    bool empty = store_row_count(store) == rows_before && !store->overflowed;
+    if (read && empty && !live && reader->input)
+        read = reader_fail(reader, 0,
+                           "looks like %s but holds no operations; check that the "
+                           "tracer saw any",
+                           format->name);
+    if (read)
+        return set || reader_conclude(reader) ? READ : BROKEN;
+    reader_fail(reader, 0, "cannot be read as %s; check that it is the right file", format->name);
+    if (!empty || format->restores_inputs ||
+        (reader->source && problem_occurred(source_problem(reader->source))))
+        return BROKEN;
+    while (store->inputs.count > inputs_before)
+        store_drop_input(store);
+    return reader->passed_over ? PASSED_OVER : UNUSABLE;
+}
+
+static enum outcome read_source(struct loader *loader, struct source *source, const char *folder,
+                                struct problem *problem)
+{
+    struct detection detection = detect_format(source, loader->options->format, problem);
+    enum outcome outcome = problem_occurred(source_problem(source)) ? BROKEN : UNKNOWN;
+    if (detection.format) {
+        struct reader reader = new_reader(loader, detection.format, source_name(source), problem);
+        reader.folder = folder;
+        reader.sample = &detection.sample;
+        reader.source = source;
+        reader.lines = lines_open(source);
+        outcome = run_reader(&reader, detection.format, NULL);
+        lines_close(reader.lines);
+    }
+    detection_free(&detection);
+    return outcome;
+}
+
+static enum outcome read_trace(struct loader *loader, const struct listed_trace *trace,
+                               struct problem *problem)
+{
+    const char *path = trace->paths.items[0];
+    if (trace->set_format) {
+        struct reader reader = new_reader(loader, trace->set_format, path, problem);
+        return run_reader(&reader, trace->set_format, &trace->paths);
+    }
+    struct source *source = source_open(path, loader->options->observer, problem);
+    enum outcome outcome = source ? read_source(loader, source, trace->folder, problem) : BROKEN;
+    source_close(source);
+    return outcome;
+}
+
+static void note_passed_over(struct strings *notes, const char *path, enum outcome outcome,
+                             const struct problem *why)
+{
+    if (outcome == UNKNOWN)
+        strings_add(notes, "%s: passed over: not a trace", path);
+    else
+        strings_add(notes, "%s%s", why->text, outcome == UNUSABLE ? " (passed over)" : "");
+}
+
+static bool read_all(struct loader *loader, const struct listing *listing, const char *first_path,
+                     struct problem *problem)
+{
+    struct problem first_cause = {0};
+    for (size_t i = 0; i < listing->traces.count; i++) {
+        const struct listed_trace *trace = &listing->traces.items[i];
+        struct problem why = {0};
+        enum outcome outcome = read_trace(loader, trace, &why);
+        if (outcome == READ)
+            continue;
+        if (outcome == BROKEN || (outcome != PASSED_OVER && !trace->found_in_folder))
+            return problem_set(problem, "%s", why.text);
+        if (outcome != UNKNOWN)
+            problem_set(&first_cause, "%s", why.text);
+        note_passed_over(&loader->store->warnings, trace->paths.items[0], outcome, &why);
+    }
+    if (loader->store->inputs.count > 0)
+        return true;
+    problem_set(&first_cause, "%s: holds no trace that latreport knows; name the files themselves",
+                first_path);
+    return problem_set(problem, "%s", first_cause.text);
+}
+
+static bool finish(struct loader *loader, bool read, struct problem *problem)
+{
+    for (size_t i = 0; all_formats()[i]; i++)
+        if (loader->shared[i] && all_formats()[i]->free_shared)
+            all_formats()[i]->free_shared(loader->shared[i]);
+    labels_trim(&loader->store->labels);
+    return read && store_finish(loader->store, problem);
+}
+
+bool load_traces(struct store *store, const struct strings *paths,
+                 const struct read_options *options, struct problem *problem)
+{
+    struct listing listing = {0};
+    struct loader loader = {store, options, &listing.files};
+    bool read = (!options->format || find_format(options->format, problem)) &&
+                list_traces(&listing, paths, options->format, problem) &&
+                read_all(&loader, &listing, paths->count ? paths->items[0] : "", problem);
+    for (size_t i = 0; i < listing.notes.count; i++)
+        strings_add(&store->warnings, "%s", listing.notes.items[i]);
+    for (size_t i = 0; i < listing.subfolders.count; i++)
+        strings_add(&store->warnings, "%s: passed over: a folder; name it to have it read",
+                    listing.subfolders.items[i]);
+    read = finish(&loader, read, problem);
+    listing_free(&listing);
+    return read;
+}
+
+bool load_source(struct store *store, struct source *source, const struct read_options *options,
+                 struct problem *problem)
+{
+    struct strings siblings = {0};
+    strings_add(&siblings, "%s", source_name(source));
+    struct loader loader = {store, options, &siblings};
+    bool read = finish(&loader, read_source(&loader, source, NULL, problem) == READ, problem);
+    strings_free(&siblings);
+    return read;
+}
+
+static bool is_known(const char *path, const struct read_options *options)
+{
+    struct problem ignored = {0};
+    struct source *source = source_open(path, NULL, &ignored);
+    /* What cannot be read is kept, so that loading it says why. */
+    if (!source)
+        return true;
+    struct detection detection = detect_format(source, options->format, &ignored);
+    bool known = detection.format || problem_occurred(source_problem(source));
+    detection_free(&detection);
+    source_close(source);
+    return known;
+}
+
+static void add_run(struct runs *runs, char *const *paths, size_t count)
+{
+    struct strings *run = ARRAY_PUSH(runs);
+    *run = (struct strings){0};
+    for (size_t i = 0; i < count; i++)
+        strings_add(run, "%s", paths[i]);
+}
+
+bool find_runs(const char *path, const struct read_options *options, struct runs *runs,
+               struct strings *notes, struct problem *problem)
+{
+    struct listing listing = {0};
+    struct strings paths = {0};
+    strings_add(&paths, "%s", path);
+    size_t before = runs->count;
+    bool listed = list_traces(&listing, &paths, options->format, problem);
+    for (size_t i = 0; listed && i < listing.traces.count; i++) {
+        const struct listed_trace *trace = &listing.traces.items[i];
+        if (trace->folder)
+            add_run(runs, &trace->folder, 1);
+        else if (!trace->found_in_folder || trace->set_format ||
+                 is_known(trace->paths.items[0], options))
+            add_run(runs, trace->paths.items, trace->paths.count);
+        else
+            note_passed_over(notes, trace->paths.items[0], UNKNOWN, NULL);
+    }
+    for (size_t i = 0; listed && i < listing.subfolders.count; i++)
+        add_run(runs, &listing.subfolders.items[i], 1);
+    listing_free(&listing);
+    strings_free(&paths);
+    return listed &&
+           (runs->count > before || problem_set(problem,
+                                                "%s: holds no trace that latreport knows; name the "
+                                                "files themselves",
+                                                path));
+}
+
+void runs_free(struct runs *runs)
+{
+    for (size_t i = 0; i < runs->count; i++)
+        strings_free(&runs->items[i]);
+    free(runs->items);
+    *runs = (struct runs){0};
+}

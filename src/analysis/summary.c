@@ -1,0 +1,98 @@
+#include "analysis/summary.h"
+
+/* A folder of a thousand files must not bury the report in notes. */
+#define MAX_WARNINGS 50
+
+static void add_warnings(struct strings *warnings, const struct strings *more, size_t *left_out)
+{
+    for (size_t i = 0; i < more->count; i++) {
+        if (strings_contain(warnings, more->items[i]))
+            continue;
+        if (warnings->count < MAX_WARNINGS)
+            strings_add(warnings, "%s", more->items[i]);
+        else
+            ++*left_out;
+    }
+}
+
+void collect_warnings(const struct store *store, struct strings *warnings)
+{
+    size_t left_out = 0;
+    for (size_t i = 0; i < store->inputs.count; i++)
+        add_warnings(warnings, &store->inputs.items[i]->warnings, &left_out);
+    add_warnings(warnings, &store->warnings, &left_out);
+    if (left_out > 0)
+        strings_add(warnings, "%zu more warnings are left out; report fewer files to see them",
+                    left_out);
+}
+
+static struct percentile_list with_standard(const struct percentile_list *wanted)
+{
+    struct percentile_list list = STANDARD_PERCENTILES;
+    for (size_t i = 0; i < wanted->count && list.count < MAX_PERCENTILES; i++) {
+        size_t at = 0;
+        while (at < list.count && list.items[at] < wanted->items[i])
+            at++;
+        if (at < list.count && list.items[at] == wanted->items[i])
+            continue;
+        memmove(&list.items[at + 1], &list.items[at], (list.count++ - at) * sizeof *list.items);
+        list.items[at] = wanted->items[i];
+    }
+    return list;
+}
+
+static int longest_wait_first(const void *left, const void *right)
+{
+    const struct unfinished *a = left, *b = right;
+    return a->waited != b->waited       ? ORDER(b->waited, a->waited)
+           : a->log_line != b->log_line ? ORDER(a->log_line, b->log_line)
+           : a->start != b->start       ? ORDER(a->start, b->start)
+                                        : ORDER(a->labels, b->labels);
+}
+
+static void list_unfinished(struct summary *summary)
+{
+    const struct store *store = summary->view->store;
+    for (size_t i = 0; i < store->unfinished.count; i++)
+        if (view_selects_unfinished(summary->view, &store->unfinished.items[i]))
+            *ARRAY_PUSH(&summary->unfinished) = store->unfinished.items[i];
+    ARRAY_SORT(&summary->unfinished, longest_wait_first);
+}
+
+struct summary *summary_new(const struct view *view, const struct group_query *query,
+                            bool with_findings)
+{
+    struct summary *summary = xcalloc(1, sizeof *summary);
+    summary->view = view;
+    if (with_findings)
+        summary->findings = findings_find(view);
+    summary->focus = view_focus(view, &summary->focus_kind);
+    summary->extent = view_extent(view);
+    struct group_query full = {.percentiles = with_standard(&query->percentiles)};
+    summary->totals = group_rows(view, &full);
+    memcpy(full.by, query->by, sizeof full.by);
+    full.by_count = query->by_count;
+    summary->groups = group_rows(view, &full);
+    summary->exact = summary->extent.buckets == 0;
+    summary->unmeasured = view_count_unmeasured(view);
+    list_unfinished(summary);
+    collect_warnings(view->store, &summary->warnings);
+    if (summary->groups->count == 0 && summary->unfinished.count == 0 && summary->unmeasured == 0)
+        strings_add(&summary->warnings, "the selection holds no operations; see what there is "
+                                        "with --by DIM and no filters");
+    return summary;
+}
+
+void summary_free(struct summary *summary)
+{
+    if (!summary)
+        return;
+    view_free(summary->focus);
+    grouping_free(summary->groups);
+    grouping_free(summary->totals);
+    free(summary->unfinished.items);
+    findings_free(&summary->findings);
+    limits_free(&summary->limits);
+    strings_free(&summary->warnings);
+    free(summary);
+}
