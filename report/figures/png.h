@@ -1,0 +1,10 @@
+/* A PNG writer. Cairo's own takes about twenty times as long. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/buffer.h"
+
+/* Appends cairo's premultiplied ARGB pixels, laid over white, as an opaque picture that carries
+ * FILE_SIGNATURE. Rows follow each other without padding. */
+void png_encode(struct buffer *out, const uint32_t *pixels, size_t width, size_t height);
