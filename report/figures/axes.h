@@ -18,7 +18,9 @@ void latency_axis_include(struct latency_axis *axis, int64_t latency);
 
 /* Pixels from the axis's start, of `length` in all. The zero band counts as its middle. */
 double latency_offset(const struct latency_axis *axis, double length, int64_t latency);
-/* The same for the two edges of a grid's row. */
+/* The inverse: the least latency that lies at `offset` or beyond. */
+int64_t latency_from(const struct latency_axis *axis, double length, double offset);
+/* The offsets of the two edges of a grid's row. */
 void latency_row_offsets(const struct latency_axis *axis, double length, const int64_t *edges,
                          size_t row, double *from, double *to);
 

@@ -7,7 +7,12 @@
 #define SHADES 48 /* more could not be told apart, and would only swell the files */
 #define BAR_HEIGHT 11
 
-static colour blend(colour from, colour to, double part)
+bool is_dark(colour fill)
+{
+    return 30 * (fill >> 16 & 0xff) + 59 * (fill >> 8 & 0xff) + 11 * (fill & 0xff) < 100 * 144;
+}
+
+colour blend(colour from, colour to, double part)
 {
     colour mixed = 0;
     for (int shift = 0; shift < 24; shift += 8) {

@@ -18,6 +18,11 @@ enum {
     HIGHLIGHT = 0x6b3fa0, /* findings */
 };
 
+/* Whether white text reads better on it than black. */
+bool is_dark(colour fill);
+/* `part` of the way from one opaque colour to another. */
+colour blend(colour from, colour to, double part);
+
 #define SERIES_COLOURS 8
 /* Distinct for the first SERIES_COLOURS indexes, then paler. */
 colour series_colour(size_t index);

@@ -104,9 +104,8 @@ static void draw_percentile_axis(struct canvas *canvas, const struct chart *char
     for (int nines = 0; nines <= MIN((int)chart->nines, MOST_NINES); nines++)
         draw_percentile_tick(canvas, chart, nines, labels[nines]);
     draw_percentile_tick(canvas, chart, log10(2), "50");
-    canvas_text(canvas, chart->plot.x + chart->plot.width / 2,
-                chart->plot.y + chart->plot.height + TIME_LABELS_HEIGHT + 11,
-                (struct pen){FONT_NOTE, INK_SOFT, ALIGN_CENTRE}, "percentile");
+    draw_axis_title(canvas, chart->plot.x + chart->plot.width / 2,
+                    chart->plot.y + chart->plot.height + TIME_LABELS_HEIGHT, "percentile");
 }
 
 static double draw_key(struct canvas *canvas, double top, const struct curve_line *lines,
@@ -140,5 +139,5 @@ double draw_curve_panel(struct canvas *canvas, double top, double height,
     for (size_t i = count; i-- > 0;)
         if (lines[i].curve->count > 0)
             draw_curve(canvas, &chart, &lines[i], count <= MOST_BANDS);
-    return chart.plot.y + chart.plot.height + TIME_LABELS_HEIGHT + 26;
+    return chart.plot.y + chart.plot.height + TIME_LABELS_HEIGHT + AXIS_TITLE_HEIGHT;
 }

@@ -1,8 +1,91 @@
-/* Not built yet. */
-#pragma GCC diagnostic ignored "-Wunused-parameter"
 #include "report/figures/figures.h"
+
+#include <inttypes.h>
+
+#include "base/parallel.h"
+#include "report/figures/pictures.h"
+
+#define MAX_FIGURES 8
+
+struct figure {
+    const char *name;
+    double (*draw)(struct canvas *canvas, const struct scene *scene);
+    struct buffer *png, *svg;
+    bool drawn;
+    struct problem problem;
+};
+
+struct studio {
+    struct scene scene;
+    struct fonts *fonts;
+    struct figure figures[MAX_FIGURES];
+    size_t count;
+};
+
+static void plan_figures(struct studio *studio, struct artifacts *artifacts)
+{
+    const struct scene *scene = &studio->scene;
+    bool buckets_only = scene->extent.events == 0 && scene->focus->store->buckets.count > 0;
+    const struct figure figures[MAX_FIGURES] = {
+        {"overview", draw_overview},
+        {"frequency", draw_frequency},
+        {"intensity", draw_intensity},
+        {"distributions", scene->focus->unit == UNIT_CYCLES ? draw_distributions : NULL},
+        {"stages", scene->stages.parts.count > 0 ? draw_stages : NULL},
+        {"operations", draw_operations},
+        {"percentiles", draw_percentiles},
+        {"scatter", buckets_only ? NULL : draw_scatter},
+    };
+    for (size_t i = 0; i < MAX_FIGURES; i++) {
+        if (!figures[i].draw)
+            continue;
+        struct figure *figure = &studio->figures[studio->count++];
+        *figure = figures[i];
+        canvas_add_files(artifacts, figure->name, &figure->png, &figure->svg);
+    }
+}
+
+static void draw_figure(void *context, size_t index, __attribute__((unused)) unsigned worker)
+{
+    struct studio *studio = context;
+    struct figure *figure = &studio->figures[index];
+    struct canvas *canvas = canvas_new(studio->fonts);
+    double height = figure->draw(canvas, &studio->scene);
+    figure->drawn =
+        canvas_finish(canvas, figure->name, height, figure->png, figure->svg, &figure->problem);
+}
+
+/* Times are ns from the trace's start, as in summary.json, or with no clock positions in order. */
+static void write_cells(struct buffer *out, const struct grid *grid, const struct store *store)
+{
+    const struct grid_axes *axes = &grid->axes;
+    int64_t origin = store->clock == CLOCK_NONE ? 0 : store->start;
+    buffer_puts(out, "time_from,time_to,latency_from,latency_to,count,waited\n");
+    for (size_t cell = 0; cell < axes->columns * axes->rows; cell++) {
+        if (grid->counts[cell] == 0)
+            continue;
+        const int64_t *time = &axes->time_edges[cell / axes->rows];
+        const int64_t *latency = &axes->latency_edges[cell % axes->rows];
+        buffer_printf(out,
+                      "%" PRId64 ",%" PRId64 ",%" PRId64 ",%" PRId64 ",%" PRId64 ",%" PRId64 "\n",
+                      MAX(time[0] - origin, 0), MIN(time[1], TIME_MAX + 1) - origin, latency[0],
+                      latency[1], grid->counts[cell], grid->waited[cell]);
+    }
+}
+
 bool draw_report_figures(struct artifacts *artifacts, const struct report *report,
                          struct problem *problem)
 {
+    struct studio studio = {.fonts = fonts_open()};
+    scene_init(&studio.scene, report);
+    plan_figures(&studio, artifacts);
+    parallel_for(studio.scene.focus->workers, studio.count, draw_figure, &studio);
+    write_cells(artifacts_add(artifacts, "heatmap.csv"), studio.scene.grid,
+                studio.scene.focus->store);
+    scene_free(&studio.scene);
+    fonts_close(studio.fonts);
+    for (size_t i = 0; i < studio.count; i++)
+        if (!studio.figures[i].drawn)
+            return problem_set(problem, "%s", studio.figures[i].problem.text);
     return true;
 }

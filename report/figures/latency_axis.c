@@ -52,6 +52,15 @@ double latency_offset(const struct latency_axis *axis, double length, int64_t la
     return band + part * (length - band);
 }
 
+int64_t latency_from(const struct latency_axis *axis, double length, double offset)
+{
+    double band = zero_band(axis, length);
+    if (offset <= band)
+        return offset <= band / 2 ? 0 : axis->low;
+    double range = (double)axis->high / (double)axis->low;
+    return (int64_t)ceil((double)axis->low * pow(range, (offset - band) / (length - band)));
+}
+
 void latency_row_offsets(const struct latency_axis *axis, double length, const int64_t *edges,
                          size_t row, double *from, double *to)
 {

@@ -26,16 +26,20 @@ double draw_heading(struct canvas *canvas, double top, const char *name, const c
     return top + (scale ? 44 : 38);
 }
 
+void draw_axis_title(struct canvas *canvas, double middle, double top, const char *text)
+{
+    canvas_text(canvas, middle, top + 11, (struct pen){FONT_NOTE, INK_SOFT, ALIGN_CENTRE}, text);
+}
+
 double draw_time_labels(struct canvas *canvas, struct box plot, const struct time_axis *axis)
 {
     double y = plot.y + plot.height + TIME_LABELS_HEIGHT;
     struct buffer title = {0};
     time_axis_title(&title, axis);
     draw_time_axis(canvas, plot, axis);
-    canvas_text(canvas, plot.x + plot.width / 2, y + 11,
-                (struct pen){FONT_NOTE, INK_SOFT, ALIGN_CENTRE}, buffer_text(&title));
+    draw_axis_title(canvas, plot.x + plot.width / 2, y, buffer_text(&title));
     buffer_free(&title);
-    return y + 26;
+    return y + AXIS_TITLE_HEIGHT;
 }
 
 void draw_absence(struct canvas *canvas, struct box plot, const char *text)

@@ -16,6 +16,8 @@ double draw_title(struct canvas *canvas, const char *title, const char *subtitle
 double draw_heading(struct canvas *canvas, double top, const char *name, const char *detail,
                     const struct colour_scale *scale);
 
+#define AXIS_TITLE_HEIGHT 26
+void draw_axis_title(struct canvas *canvas, double middle, double top, const char *text);
 /* Labels and the title of the time axis. */
 double draw_time_labels(struct canvas *canvas, struct box plot, const struct time_axis *axis);
 

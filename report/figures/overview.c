@@ -1,0 +1,202 @@
+/* overview: the one picture for a ticket. */
+#include <math.h>
+
+#include "report/figures/pictures.h"
+
+#define MAP_HEIGHT 250
+#define TABLE_ROWS 9
+#define ROWS_OF_OTHER_KINDS 2
+#define UNFINISHED_ROWS 8
+#define ROW_HEIGHT 26
+#define BAR_WIDTH 110
+
+static double draw_findings(struct canvas *canvas, double y, const struct scene *scene)
+{
+    const struct findings *findings = &scene->summary->findings;
+    const struct pen pen = {FONT_BODY, INK, ALIGN_LEFT, SHEET_WIDTH - 32};
+    for (size_t i = 0; i < findings->count; i++) {
+        draw_badge(canvas, (struct point){SHEET_LEFT + 10, y + 12}, i + 1);
+        y = 6 + canvas_paragraph(canvas, SHEET_LEFT + 32, y, pen, 3, findings->items[i].text);
+    }
+    if (findings->count == 0 && scene->count > 0)
+        y = 6 + canvas_paragraph(canvas, SHEET_LEFT, y,
+                                 (struct pen){FONT_BODY, INK_SOFT, ALIGN_LEFT, SHEET_WIDTH}, 1,
+                                 "Nothing stands out.");
+    size_t shown = 0;
+    for (size_t i = 0; i < scene->summary->limits.count && shown < 3; i++) {
+        const struct limit *limit = &scene->summary->limits.items[i];
+        if (!limit->broken)
+            continue;
+        canvas_dots(canvas, &(struct point){SHEET_LEFT + 10, y + 12}, 1, 10, ALARM);
+        canvas_text(canvas, SHEET_LEFT + 10, y + 12, (struct pen){FONT_STRONG, WHITE, ALIGN_CENTRE},
+                    "!");
+        y = 6 + canvas_paragraph(canvas, SHEET_LEFT + 32, y, pen, 2, limit->verdict);
+        shown++;
+    }
+    return y + 8;
+}
+
+static double draw_tiles(struct canvas *canvas, double top, const struct scene *scene)
+{
+    const struct grouping *totals = scene->summary->totals;
+    const struct figures *figures = &totals->groups[scene->total].figures;
+    enum unit unit = scene->focus->unit;
+    const struct {
+        const char *name;
+        struct short_text value;
+    } tiles[] = {
+        {scene->summary->focus_kind == KIND_IDLE ? "idle waits" : "operations",
+         compact_count(figures->count)},
+        {"time waited", total_text(figures, unit)},
+        {"p50", percentile_text(totals, scene->total, P50, unit)},
+        {"p99", percentile_text(totals, scene->total, P99, unit)},
+        {"max", maximum_text(totals, scene->total, unit)},
+        {"errors", compact_count(figures->errors)},
+    };
+    size_t count = COUNT_OF(tiles) - (figures->errors == 0);
+    double gap = 12, pitch = (SHEET_WIDTH + gap) / (double)count;
+    for (size_t i = 0; i < count; i++) {
+        struct box tile = {round(SHEET_LEFT + (double)i * pitch), top, round(pitch - gap), 66};
+        canvas_box(canvas, tile, 0xf3f5f8);
+        canvas_text(canvas, tile.x + 14, top + 17, (struct pen){FONT_NOTE, INK_SOFT},
+                    tiles[i].name);
+        canvas_text(canvas, tile.x + 14, top + 43,
+                    (struct pen){FONT_TITLE, INK, ALIGN_LEFT, tile.width - 20},
+                    tiles[i].value.text);
+    }
+    return top + 66 + 18;
+}
+
+enum { COUNT, ERRORS, TOTAL, SHARE, MEAN, MEDIAN, TAIL, MAXIMUM, FIELDS };
+
+static void draw_fields(struct canvas *canvas, double y, struct pen pen, const char *name,
+                        const struct short_text *fields)
+{
+    static const double rights[FIELDS] = {420, 500, 600, 670, 880, 976, 1072, SHEET_RIGHT};
+    pen.max_width = 296;
+    canvas_text(canvas, SHEET_LEFT, y, pen, name);
+    pen.align = ALIGN_RIGHT;
+    for (size_t i = 0; i < FIELDS; i++) {
+        pen.max_width = i == COUNT ? 88 : rights[i] - rights[i - 1] - 4;
+        if (*fields[i].text)
+            canvas_text(canvas, rights[i], y, pen, fields[i].text);
+    }
+}
+
+static void draw_group_row(struct canvas *canvas, double y, const struct scene *scene,
+                           uint32_t group)
+{
+    const struct grouping *groups = scene->summary->groups;
+    const struct figures *figures = &groups->groups[group].figures;
+    enum unit unit = scene->focus->unit;
+    struct short_text fields[FIELDS] = {
+        [COUNT] = compact_count(figures->count),
+        [TOTAL] = total_text(figures, unit),
+        [MEAN] = latency_text(figures_mean(figures), !figures->sum_estimated, unit),
+        [MEDIAN] = percentile_text(groups, group, P50, unit),
+        [TAIL] = percentile_text(groups, group, P99, unit),
+        [MAXIMUM] = maximum_text(groups, group, unit),
+    };
+    if (figures->errors > 0)
+        fields[ERRORS] = compact_count(figures->errors);
+    bool in_focus = groups->groups[group].kind == scene->summary->focus_kind;
+    double whole = (double)groups->totals[scene->summary->focus_kind].self;
+    if (in_focus && whole > 0) {
+        fields[SHARE] = format_share((double)figures->self, whole);
+        double length = MAX(round(BAR_WIDTH * (double)figures->self / whole), 1);
+        canvas_box(canvas, (struct box){680, y - 6, length, 12}, ramp_colour(RAMP_INTENSITY, 0.4));
+    }
+    char *name = scene_group_name(scene, group);
+    draw_fields(canvas, y, (struct pen){FONT_LABEL, in_focus ? INK : INK_SOFT}, name, fields);
+    free(name);
+}
+
+static double rule_below(struct canvas *canvas, double top, colour ink)
+{
+    canvas_across(canvas, SHEET_LEFT, SHEET_RIGHT, top + ROW_HEIGHT - 1, (struct stroke){ink, 1});
+    return top + ROW_HEIGHT;
+}
+
+static double draw_table(struct canvas *canvas, double y, const struct scene *scene)
+{
+    const struct summary *summary = scene->summary;
+    size_t limit = scene_series_limit(scene, TABLE_ROWS, TABLE_ROWS + 3);
+    struct series series = series_pick(summary->groups, summary->focus_kind, limit,
+                                       MIN(ROWS_OF_OTHER_KINDS, limit / 2));
+    struct short_text titles[FIELDS] = {{"count"}, {""},    {"total"}, {"share"},
+                                        {"mean"},  {"p50"}, {"p99"},   {"max"}};
+    for (size_t i = 0; i < series.count; i++)
+        if (summary->groups->groups[series.groups[i]].figures.errors > 0)
+            titles[ERRORS] = (struct short_text){"errors"};
+    char *dimensions = scene_dimensions(scene);
+    draw_fields(canvas, y + ROW_HEIGHT / 2.0, (struct pen){FONT_STRONG, INK}, dimensions, titles);
+    y = rule_below(canvas, y, RULE);
+    for (size_t i = 0; i < series.count; i++) {
+        draw_group_row(canvas, y + ROW_HEIGHT / 2.0, scene, series.groups[i]);
+        if (i + 1 < series.count)
+            rule_below(canvas, y, RULE_FAINT);
+        y += ROW_HEIGHT;
+    }
+    if (summary->groups->count > series.count) {
+        canvas_printf(canvas, SHEET_LEFT, y + 11, (struct pen){FONT_NOTE, INK_SOFT},
+                      "and %s more in the summary",
+                      format_count((int64_t)(summary->groups->count - series.count)).text);
+        y += 20;
+    }
+    free(dimensions);
+    series_free(&series);
+    return y;
+}
+
+static void draw_unfinished_row(struct canvas *canvas, double y, const struct scene *scene,
+                                const struct unfinished *call)
+{
+    const struct labels *labels = scene->focus->labels;
+    const char *file = labels_text_of(labels, call->labels, DIM_FILE);
+    const char *tid = labels_text_of(labels, call->labels, DIM_TID);
+    canvas_text(canvas, SHEET_LEFT, y, (struct pen){FONT_LABEL, INK, ALIGN_LEFT, 180},
+                labels_text_of(labels, call->labels, DIM_OP));
+    canvas_printf(canvas, 224, y, (struct pen){FONT_LABEL, INK_SOFT, ALIGN_LEFT, 440}, "%s%s%s%s",
+                  *tid ? "thread " : "", tid, *tid ? "   " : "",
+                  *file ? file : labels_text_of(labels, call->labels, DIM_PEER));
+    const struct pen number = {FONT_LABEL, INK, ALIGN_RIGHT};
+    int64_t longest = scene->summary->unfinished.items[0].waited;
+    if (call->waited <= 0 || longest <= 0) {
+        canvas_text(canvas, 790, y, number, "time unknown");
+        return;
+    }
+    canvas_printf(canvas, 790, y, number, "≥ %s", format_latency(call->waited, UNIT_NS).text);
+    double length = (SHEET_RIGHT - 802) * (double)call->waited / (double)longest;
+    canvas_box(canvas, (struct box){802, y - 6, MAX(round(length), 1), 12},
+               labels_kind(labels, call->labels) == KIND_IDLE ? NEUTRAL
+                                                              : ramp_colour(RAMP_INTENSITY, 0.6));
+}
+
+/* When nothing returned, these calls are the whole story. */
+static double draw_unfinished(struct canvas *canvas, double y, const struct scene *scene)
+{
+    y = draw_heading(canvas, y, "Never returned",
+                     "and how long each had waited when the trace ended", NULL);
+    for (size_t i = 0; i < MIN(scene->summary->unfinished.count, UNFINISHED_ROWS); i++) {
+        draw_unfinished_row(canvas, y + ROW_HEIGHT / 2.0, scene,
+                            &scene->summary->unfinished.items[i]);
+        y += ROW_HEIGHT;
+    }
+    return y + 6;
+}
+
+double draw_overview(struct canvas *canvas, const struct scene *scene)
+{
+    double y = draw_findings(canvas, draw_scene_title(canvas, scene, scene->count), scene);
+    if (scene->count > 0) {
+        y = draw_tiles(canvas, y, scene);
+        y = draw_scene_map(canvas, y, MAP_HEIGHT, scene, FREQUENCY);
+        y = draw_scene_map(canvas, y + 4, MAP_HEIGHT, scene, INTENSITY);
+        y = draw_table(canvas, y + 8, scene);
+    } else {
+        y = draw_empty_scene(canvas, y, scene);
+        if (scene->summary->unfinished.count > 0)
+            y = draw_unfinished(canvas, y, scene);
+    }
+    return draw_scene_notes(canvas, y, scene, NOTE_FOCUS | NOTE_CELLS, NULL);
+}

@@ -1,0 +1,26 @@
+/* The figures of a report. Each draws on a new canvas and returns the height that it used. */
+#pragma once
+
+#include "report/figures/scene.h"
+
+double draw_overview(struct canvas *canvas, const struct scene *scene);
+double draw_frequency(struct canvas *canvas, const struct scene *scene);
+double draw_intensity(struct canvas *canvas, const struct scene *scene);
+double draw_operations(struct canvas *canvas, const struct scene *scene);
+double draw_percentiles(struct canvas *canvas, const struct scene *scene);
+double draw_scatter(struct canvas *canvas, const struct scene *scene);
+double draw_distributions(struct canvas *canvas, const struct scene *scene);
+double draw_stages(struct canvas *canvas, const struct scene *scene);
+
+/* Parts that several of them use. Each returns the y below it. */
+
+/* The scene's heat map, about `height` tall: over time, or for one interval by group. */
+double draw_scene_map(struct canvas *canvas, double top, double height, const struct scene *scene,
+                      enum measure measure);
+/* A heat map of the top `limit` groups against latency. */
+double draw_group_map(struct canvas *canvas, double top, size_t limit, const struct scene *scene,
+                      enum measure measure);
+/* A histogram for each of the series, of its operations or of its time. STRIPS is a good number. */
+#define STRIPS 16
+double draw_group_strips(struct canvas *canvas, double top, const struct scene *scene,
+                         const struct series *series, enum measure measure);
