@@ -1,5 +1,7 @@
 #include "analysis/grid_rows.h"
 
+#include <math.h>
+
 #include "base/map.h"
 
 #define DEFAULT_ROWS 96
@@ -31,10 +33,12 @@ static int64_t next_edge(int64_t edge, size_t stride)
     while (decade <= edge / 10)
         decade *= 10;
     if (decade < 100) {
-        int64_t width = MAX((edge * (preferred[stride] - 100) + 50) / 100, 1);
-        return edge + width + width / 2 >= 10 * decade && edge + width != 10 * decade - width
-                   ? 10 * decade
-                   : edge + width;
+        /* The last few steps share what is left, so as to land on the next power of ten. */
+double ratio = preferred[stride] / 100.0, left = (double)(10 * decade) / (double)edge;
+double steps = round(log(left) / log(ratio));
+if (steps <= 5)
+ratio = pow(left, 1 / MAX(steps, 1));
+return MAX(llround((double)edge * ratio), edge + 1);
     }
     size_t step = stride;
     while (preferred[step] * (decade / 100) <= edge)
