@@ -1,0 +1,244 @@
+/* AWR and Statspack reports: one interval each, and a time series together. */
+#include "parsers/oracle/awr.h"
+
+#include <stdio.h>
+
+#include "parsers/oracle/bucket_labels.h"
+#include "parsers/oracle/formats.h"
+#include "parsers/oracle/refusals.h"
+
+/* A report that is in the store. Names are hashed; `instance` is 0 for all of a cluster. */
+struct interval {
+    uint64_t database, instance;
+    int64_t begin, end, begin_snap, end_snap;
+    bool statspack;
+    const char *path; /* the store's */
+};
+
+struct intervals {
+    struct interval *items;
+    size_t count, capacity;
+};
+
+static struct span name_of(const char *text)
+{
+    return span_of(text ? text : "");
+}
+
+static bool overlap(const struct interval *a, const struct interval *b)
+{
+    if (a->database != b->database || (a->instance && b->instance && a->instance != b->instance))
+        return false;
+    /* When the clocks go back, an hour comes twice with other snapshots in it. */
+    if (a->statspack == b->statspack && a->end_snap && b->end_snap &&
+        (a->end_snap <= b->begin_snap || b->end_snap <= a->begin_snap))
+        return false;
+    /* A global report gives its times to the minute. */
+    return (a->begin == b->begin && a->end == b->end) ||
+           MIN(a->end, b->end) - MAX(a->begin, b->begin) > NS_PER_MINUTE;
+}
+
+/* Records the report's interval, or says why it must be left out. */
+static bool claim_interval(struct awr_parser *parser)
+{
+    const struct awr_report *report = &parser->report;
+    struct reader *reader = parser->reader;
+    if (!*reader->shared)
+        *reader->shared = xcalloc(1, sizeof(struct intervals));
+    struct intervals *seen = *reader->shared;
+    struct interval interval = {
+        hash_bytes(name_of(report->database_id)) +
+            (report->pluggable ? hash_bytes(name_of(report->container)) : 0),
+        report->global ? 0 : hash_bytes(name_of(report->instance)) | 1,
+        report->begin,
+        report->end,
+        report->begin_snap,
+        report->end_snap,
+        report->statspack,
+        reader->input->path};
+    for (size_t i = 0; i < seen->count; i++) {
+        const struct interval *other = &seen->items[i];
+        if (!overlap(other, &interval))
+            continue;
+        bool same = other->begin == interval.begin && other->end == interval.end;
+        snprintf(parser->declined, sizeof parser->declined,
+                 same ? "the same interval as %s, so it is counted once"
+                      : "its interval overlaps that of %s, so it is left out; to use it, leave "
+                        "out the other",
+                 other->path);
+        return false;
+    }
+    *ARRAY_PUSH(seen) = interval;
+    return true;
+}
+
+static struct span key_of(const struct awr_row *row)
+{
+    return (struct span){row->name, row->key_length};
+}
+
+static int by_key(const void *left, const void *right)
+{
+    const struct awr_row *a = left, *b = right;
+    int order = memcmp(a->name, b->name, MIN(a->key_length, b->key_length));
+    order = order ? order : ORDER(a->key_length, b->key_length);
+    return order ? order : ORDER(a->order, b->order);
+}
+
+static void sort_by_event(struct awr_report *report)
+{
+    for (size_t i = 0; i < report->rows.count; i++) {
+        struct awr_row *row = &report->rows.items[i];
+        size_t width = report->name_width ? report->name_width : SIZE_MAX;
+        row->key_length = span_trim_right(span_head(span_of(row->name), width)).length;
+    }
+    ARRAY_SORT(&report->rows, by_key);
+}
+
+static set_id label_report(struct reader *reader, const struct awr_report *report)
+{
+    set_id stem = label_instance(reader, report->statspack ? "statspack" : "awr",
+                                 name_of(report->database ? report->database : report->database_id),
+                                 name_of(report->global ? "all" : report->instance));
+    return report->pluggable
+               ? label_with(reader, stem, ORACLE_CONTAINER, name_of(report->container))
+               : stem;
+}
+
+static void add_events(struct reader *reader, struct awr_report *report)
+{
+    set_id stem = label_report(reader, report);
+    struct awr_event event = {0};
+    bool has_histogram = false;
+    sort_by_event(report);
+    const struct awr_row *rows = report->rows.items;
+    for (size_t first = 0, next = 0; first < report->rows.count; first = next) {
+        while (next < report->rows.count && span_equal(key_of(&rows[first]), key_of(&rows[next])))
+            has_histogram |= rows[next++].table == AWR_HISTOGRAM;
+        awr_merge(report, rows + first, next - first, &event);
+        if (event.bins.count == 0)
+            continue;
+        store_add_histogram(reader->store, label_event(reader, stem, event.name, event.idle),
+                            report->begin, report->end, event.bins.items, event.bins.count,
+                            event.sum);
+        if (event.pooled)
+            reader_warn(reader,
+                        "several events are printed as \"%.*s\" and are counted together; the "
+                        "HTML report has their whole names",
+                        SPAN_ARGS(event.name));
+    }
+    free(event.bins.items);
+    if (!has_histogram)
+        reader_warn(reader, "it has no wait event histogram, so there are counts, totals and "
+                            "means but no percentiles");
+    if (!report->complete)
+        reader_warn(reader, "it stops before \"End of Report\", so events may be missing");
+}
+
+static void add_report(struct awr_parser *parser)
+{
+    struct awr_report *report = &parser->report;
+    struct input *input = parser->reader->input;
+    bool timed = report->begin != 0 && report->end != 0;
+    if (timed && report->end <= report->begin)
+        report->end = report->begin + CLAMP(report->elapsed, NS_PER_S, NS_PER_DAY);
+    if (parser->reports_added > 0 && timed != (input->clock != CLOCK_NONE)) {
+        snprintf(parser->declined, sizeof parser->declined,
+                 "it joins reports with and without snapshot times; give each its own file");
+        return;
+    }
+    if (timed && !claim_interval(parser))
+        return;
+    if (!timed) {
+        reader_warn(parser->reader, "its Begin Snap and End Snap times cannot be read, so there "
+                                    "is no time axis; make the report with NLS_LANG=AMERICAN");
+        report->begin = (int64_t)parser->reports_added;
+        report->end = report->begin + 1;
+    }
+    input->clock = timed ? CLOCK_LOCAL : CLOCK_NONE;
+    input->time_resolution = timed ? NS_PER_S : 1;
+    add_events(parser->reader, report);
+    parser->reports_added++;
+}
+
+void awr_end_report(struct awr_parser *parser)
+{
+    struct awr_report *report = &parser->report;
+    if (report->compares)
+        snprintf(parser->declined, sizeof parser->declined,
+                 "an AWR Compare Period report; make a report of each period with awrrpt.sql, "
+                 "and give the two to `latreport compare`");
+    else if (report->rows.count > 0)
+        add_report(parser);
+    for (size_t i = 0; i < report->rows.count; i++) {
+        free(report->rows.items[i].name);
+        free(report->rows.items[i].cells);
+    }
+    free(report->rows.items);
+    free(report->database);
+    free(report->database_id);
+    free(report->instance);
+    free(report->container);
+    *report = (struct awr_report){0};
+    parser->layout.has_shares = false;
+}
+
+static bool is_html(struct span text)
+{
+    return span_find_nocase(text, "<html") || span_find_nocase(text, "<table");
+}
+
+static bool read_report(struct reader *reader)
+{
+    struct awr_parser parser = {reader};
+    awr_end_table(&parser);
+    if (is_html(span_head(reader->sample->text, 8192)))
+        awr_read_html(&parser);
+    else
+        awr_read_text(&parser);
+    awr_end_report(&parser);
+    if (problem_occurred(reader->problem))
+        return false;
+    if (parser.reports_added == 0)
+        return oracle_decline(reader, parser.declined[0]
+                                          ? parser.declined
+                                          : "an AWR or Statspack report without its wait event "
+                                            "tables; give the whole report");
+    if (parser.declined[0])
+        reader_warn(reader, "one of the reports in it: %s", parser.declined);
+    return true;
+}
+
+static int probe_report(const struct sample *sample)
+{
+    struct span rest = sample->text, line;
+    int score = SCORE_NO;
+    while (span_line(&rest, &line)) {
+        line = span_trim_left(line);
+        if (span_starts(line, "WORKLOAD REPOSITORY ") || span_starts(line, "STATSPACK report") ||
+            span_starts(line, "STATSPACK Statistics Report") ||
+            span_find(line, ">WORKLOAD REPOSITORY "))
+            return SCORE_CERTAIN;
+        if (span_find(line, ">AWR Report for DB") || span_find(line, ">AWR RAC Report for DB") ||
+            ((span_starts(line, "Wait Event Histogram") ||
+              span_starts(line, "Foreground Wait Events")) &&
+             span_find(line, "DB/Inst:")))
+            score = SCORE_LIKELY;
+    }
+    return score;
+}
+
+static void free_intervals(void *shared)
+{
+    if (shared)
+        free(((struct intervals *)shared)->items);
+    free(shared);
+}
+
+const struct format oracle_awr_format = {
+    .name = "awr",
+    .description = "Oracle AWR and Statspack reports, text or HTML",
+    .probe = probe_report,
+    .read = read_report,
+    .free_shared = free_intervals,
+};

@@ -1,0 +1,317 @@
+/* The views count from the instance's startup, so an interval is the difference of two snapshots.
+ */
+#include "parsers/oracle/bucket_labels.h"
+#include "parsers/oracle/export.h"
+
+/* The readings of one stream at one moment, in order of event and edge. */
+struct snapshot {
+    const struct reading *items;
+    size_t count;
+};
+
+/* Where a stream's counters stood last, in this file or an earlier one. */
+struct stream {
+    struct map counters;
+    bool started;
+    int64_t position, startup;
+};
+
+struct streams {
+    ARRAY(struct stream) list;
+    struct map index; /* reading_stream to position + 1 */
+    struct map added; /* the intervals in the store */
+};
+
+struct series {
+    struct export *export;
+    struct streams *streams;
+    bool timed;
+    int64_t step; /* without times: from one snapshot to the next */
+    int64_t first_position;
+    uint8_t top_edge; /* the highest but the overflow */
+    size_t intervals, restarts;
+};
+
+/* Snapshot ids keep their order when the clocks go back; times do not. */
+static int compare_snapshots(const struct reading *a, const struct reading *b)
+{
+    const int orders[] = {
+        ORDER(a->database, b->database),   ORDER(a->instance, b->instance),
+        ORDER(a->container, b->container), ORDER(a->snap, b->snap),
+        ORDER(a->page, b->page),           a->snap == ABSENT ? ORDER(a->end, b->end) : 0};
+    for (size_t i = 0; i < COUNT_OF(orders); i++)
+        if (orders[i] != 0)
+            return orders[i];
+    return 0;
+}
+
+static int compare_readings(const void *left, const void *right)
+{
+    const struct reading *a = left, *b = right;
+    int order = compare_snapshots(a, b);
+    order = order ? order : ORDER(reading_counter(a), reading_counter(b));
+    return order ? order : ORDER(a->count, b->count);
+}
+
+/* A row given twice counts once. Rows that differ only in count come from instances or containers
+ * that the export does not name, and are added. */
+static void merge_repeats(struct export *export)
+{
+    struct reading *items = export->readings.items;
+    size_t kept = 0;
+    int64_t last_count = ABSENT;
+    for (size_t i = 0; i < export->readings.count; i++) {
+        struct reading next = items[i], *last = kept > 0 ? &items[kept - 1] : NULL;
+        if (!last || compare_snapshots(last, &next) != 0 ||
+            reading_counter(last) != reading_counter(&next)) {
+            items[kept++] = next;
+        } else if (next.count != last_count) {
+            last->count = MIN(last->count + next.count, TOTAL_MAX);
+            reader_warn(export->reader, "a snapshot has several counts for one bucket, which are "
+                                        "added; export EVENT_NAME, DBID and INSTANCE_NUMBER too");
+        }
+        last_count = next.count;
+    }
+    export->readings.count = kept;
+}
+
+static struct snapshot snapshot_at(const struct export *export, size_t first)
+{
+    struct snapshot snapshot = {export->readings.items + first, 0};
+    while (first + snapshot.count < export->readings.count &&
+           compare_snapshots(snapshot.items, snapshot.items + snapshot.count) == 0)
+        snapshot.count++;
+    return snapshot;
+}
+
+static bool any_count_falls(const struct map *counters, struct snapshot snapshot)
+{
+    for (size_t i = 0; i < snapshot.count; i++) {
+        const uint64_t *before = map_find(counters, reading_counter(&snapshot.items[i]));
+        if (before && snapshot.items[i].count < (int64_t)*before)
+            return true;
+    }
+    return false;
+}
+
+static void store_counters(struct map *counters, struct snapshot snapshot)
+{
+    for (size_t i = 0; i < snapshot.count; i++)
+        *map_insert(counters, reading_counter(&snapshot.items[i])) =
+            (uint64_t)snapshot.items[i].count;
+}
+
+static void clear_counters(struct map *counters)
+{
+    map_free(counters);
+    *counters = (struct map){0};
+}
+
+/* Some scripts difference the counts and keep the column's name. No instance restarts in most of
+ * its intervals. */
+static bool look_differenced(const struct export *export)
+{
+    size_t steps = 0, falls = 0;
+    struct map counters = {0};
+    struct snapshot before = {0}, snapshot;
+    for (size_t i = 0; i < export->readings.count; i += snapshot.count, before = snapshot) {
+        snapshot = snapshot_at(export, i);
+        if (before.items && reading_stream(before.items) == reading_stream(snapshot.items) &&
+            before.items->startup == snapshot.items->startup) {
+            steps++;
+            falls += any_count_falls(&counters, snapshot);
+        }
+        clear_counters(&counters);
+        store_counters(&counters, snapshot);
+    }
+    map_free(&counters);
+    return falls >= 3 && falls > steps / 2;
+}
+
+static struct stream *find_stream(struct streams *streams, const struct reading *reading)
+{
+    uint64_t *position = map_insert(&streams->index, reading_stream(reading));
+    if (*position == 0) {
+        *ARRAY_PUSH(&streams->list) = (struct stream){0};
+        *position = streams->list.count;
+    }
+    return &streams->list.items[*position - 1];
+}
+
+static int64_t edge_ns(const struct export *export, int edge)
+{
+    if (export->microsecond_edges)
+        return edge < 1 ? 0 : NS_PER_US << (edge - 1);
+    return edge < MILLISECOND_EDGE ? 0 : NS_PER_MS << (edge - MILLISECOND_EDGE);
+}
+
+static struct bin bin_of(const struct series *series, const struct reading *reading,
+                         const struct map *before)
+{
+    const uint64_t *earlier = map_find(before, reading_counter(reading));
+    int64_t count = reading->count - (earlier ? (int64_t)*earlier : 0);
+    if (reading->edge == OVERFLOW_EDGE)
+        return (struct bin){edge_ns(series->export, series->top_edge), OPEN_END, count};
+    return (struct bin){edge_ns(series->export, reading->edge - 1),
+                        edge_ns(series->export, reading->edge), count};
+}
+
+static void add_interval(struct series *series, struct snapshot snapshot, const struct map *before,
+                         int64_t from, int64_t to)
+{
+    struct reader *reader = series->export->reader;
+    struct labels *labels = reader->labels;
+    const struct reading *items = snapshot.items;
+    set_id stem = label_instance(reader, "export", span_of(labels_text(labels, items->database)),
+                                 span_of(labels_text(labels, items->instance)));
+    stem = labels_with(labels, stem, items->container);
+    bool added = false;
+    for (size_t first = 0, next = 0; first < snapshot.count; first = next) {
+        struct bin bins[OVERFLOW_EDGE + 1];
+        size_t filled = 0;
+        for (; next < snapshot.count && items[next].event == items[first].event; next++) {
+            bins[filled] = bin_of(series, &items[next], before);
+            filled += bins[filled].count > 0;
+        }
+        /* One empty table tells a quiet interval from a gap. */
+        if (filled == 0 && (added || next < snapshot.count))
+            continue;
+        struct span name = span_of(labels_text(labels, items[first].event));
+        store_add_histogram(reader->store, label_event(reader, stem, name, items[first].idle), from,
+                            to, bins, filled, ABSENT);
+        added = true;
+    }
+    series->intervals++;
+}
+
+static int64_t position_of(const struct series *series, const struct reading *reading)
+{
+    if (series->timed)
+        return reading->end;
+    int64_t number = reading->snap == ABSENT ? reading->page : reading->snap;
+    return MIN(number - series->first_position, TIME_MAX / 2 / series->step) * series->step;
+}
+
+/* False if an earlier file had this snapshot's interval. Untimed pages cannot be told apart. */
+static bool claim_interval(struct series *series, const struct reading *reading)
+{
+    if (reading->snap == ABSENT && !series->timed)
+        return true;
+    uint64_t moment = hash_pair((uint64_t)reading->snap, (uint64_t)reading->end);
+    uint64_t key = hash_pair(hash_pair(reading_stream(reading), reading->event), moment);
+    return (*map_insert(&series->streams->added, key))++ == 0;
+}
+
+/* `alone` says that no other snapshot will come: then its totals are all there is to show. */
+static void add_snapshot(struct series *series, struct snapshot snapshot, bool is_first, bool alone)
+{
+    const struct reading *reading = snapshot.items;
+    struct stream *stream = find_stream(series->streams, reading);
+    int64_t to = position_of(series, reading);
+    /* A file carries on from the one before it if it is one snapshot, or starts later. */
+    if (is_first && !alone && !(series->timed && stream->position < to))
+        stream->started = false;
+    bool restarted =
+        stream->started && !series->export->deltas &&
+        (reading->startup != stream->startup || any_count_falls(&stream->counters, snapshot));
+    if (restarted || !stream->started || series->export->deltas)
+        clear_counters(&stream->counters);
+    series->restarts += restarted;
+
+    int64_t from = to - series->step;
+    if (series->export->deltas && series->timed && reading->begin != 0)
+        from = reading->begin;
+    else if (stream->started && (series->timed || !(is_first || series->export->deltas)))
+        from =
+            restarted && series->timed ? MAX(stream->position, reading->startup) : stream->position;
+    if ((stream->started || series->export->deltas || alone) && claim_interval(series, reading))
+        add_interval(series, snapshot, &stream->counters, from < to ? from : to - series->step, to);
+    store_counters(&stream->counters, snapshot);
+    stream->started = true;
+    stream->position = to;
+    stream->startup = reading->startup;
+}
+
+/* Returns whether the export is of one moment only. */
+static bool survey(struct series *series)
+{
+    const struct export *export = series->export;
+    bool single = true;
+    series->timed = true;
+    series->first_position = INT64_MAX;
+    for (size_t i = 0; i < export->readings.count; i++) {
+        const struct reading *reading = &export->readings.items[i];
+        series->timed &= reading->end != 0;
+        series->first_position =
+            MIN(series->first_position, (reading->snap == ABSENT ? 0 : reading->snap) - 1);
+        if (reading->edge != OVERFLOW_EDGE)
+            series->top_edge = MAX(series->top_edge, reading->edge);
+        single &= i == 0 || reading_stream(reading) != reading_stream(reading - 1) ||
+                  compare_snapshots(reading, reading - 1) == 0;
+    }
+    return single;
+}
+
+static void describe_series(struct series *series, bool totals)
+{
+    struct reader *reader = series->export->reader;
+    int64_t interval = reader->options->interval_ns;
+    series->timed &= !totals;
+    series->step = interval > 0 ? MIN(interval, 366 * NS_PER_DAY) : series->timed ? NS_PER_HOUR : 1;
+    reader->input->clock = series->timed ? CLOCK_LOCAL : interval > 0 ? CLOCK_RELATIVE : CLOCK_NONE;
+    reader->input->time_resolution = series->timed ? NS_PER_S : 1;
+    if (totals)
+        reader_warn(reader, "one snapshot only, so the counts run from the instance's startup or "
+                            "the file before; export two or more for intervals");
+    else if (!series->timed && interval == 0)
+        reader_warn(reader,
+                    "%s, so snapshots stand in order; export END_INTERVAL_TIME as "
+                    "YYYY-MM-DD HH24:MI:SS, or give --interval",
+                    series->export->unreadable_times ? "its times cannot be read"
+                                                     : "it has no times");
+}
+
+size_t export_add_intervals(struct export *export)
+{
+    struct reader *reader = export->reader;
+    if (!*reader->shared)
+        *reader->shared = xcalloc(1, sizeof(struct streams));
+    struct series series = {export, *reader->shared};
+    ARRAY_SORT(&export->readings, compare_readings);
+    merge_repeats(export);
+    if (!export->deltas && look_differenced(export)) {
+        export->deltas = true;
+        reader_warn(reader, "its counts fall in most intervals, so they are taken as differenced "
+                            "already");
+    }
+    bool single = survey(&series);
+    bool has_siblings = reader->siblings && reader->siblings->count > 1;
+    bool totals = single && !export->deltas && !(series.timed && has_siblings);
+    describe_series(&series, totals);
+    struct snapshot snapshot;
+    for (size_t i = 0; i < export->readings.count; i += snapshot.count) {
+        snapshot = snapshot_at(export, i);
+        bool is_first =
+            i == 0 || reading_stream(snapshot.items - 1) != reading_stream(snapshot.items);
+        add_snapshot(&series, snapshot, is_first, totals);
+    }
+    if (series.restarts > 0)
+        reader_warn(reader,
+                    "an instance restarted (%s in all); waits between the snapshot before "
+                    "a restart and the shutdown are lost",
+                    format_count((int64_t)series.restarts).text);
+    return series.intervals;
+}
+
+void export_free_shared(void *shared)
+{
+    struct streams *streams = shared;
+    if (!streams)
+        return;
+    for (size_t i = 0; i < streams->list.count; i++)
+        map_free(&streams->list.items[i].counters);
+    free(streams->list.items);
+    map_free(&streams->index);
+    map_free(&streams->added);
+    free(streams);
+}

@@ -1,0 +1,60 @@
+/* One line of a 10046 trace, taken apart with no regard to the lines around it. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/span.h"
+
+enum record_type {
+    RECORD_BLANK,   /* or a row of '=' */
+    RECORD_OTHER,   /* a header, a plan row, another kind of dump */
+    RECORD_DAMAGED, /* starts like a record and is not a whole one */
+    RECORD_WAIT,
+    RECORD_CALL,
+    RECORD_PARSING,
+    RECORD_PARSE_ERROR,
+    RECORD_ERROR,
+    RECORD_BINDS,
+    RECORD_BIND_LENGTH,
+    RECORD_BIND_STRING,
+    RECORD_END_OF_STATEMENT,
+    RECORD_STARS, /* "*** ..." */
+};
+
+enum call_type { CALL_PARSE, CALL_EXEC, CALL_FETCH, CALL_CLOSE, CALL_OTHER };
+
+#define NO_NUMBER (-1)
+#define DEPTH_LIMIT 256
+
+/* What a call used, its child calls included. */
+struct usage {
+    int64_t cpu, disk, query, current;
+};
+
+/* Times are in the trace's own ticks. Spans borrow from the line. */
+struct record {
+    uint8_t type;  /* enum record_type */
+    uint8_t call;  /* enum call_type */
+    int16_t depth; /* NO_NUMBER where the line has none */
+    int32_t error; /* the ORA- number */
+    uint64_t cursor;
+    int64_t tim;      /* the end; NO_NUMBER where the line has none */
+    int64_t elapsed;  /* 0 for all but waits and calls */
+    struct span name; /* of the event, the call or the statement */
+    union {
+        struct {
+            int64_t object, file; /* or NO_NUMBER */
+        };
+        struct {
+            struct usage usage;
+            int64_t rows, misses, bytes; /* or NO_NUMBER */
+        };
+        int64_t length; /* of the statement or bind value that follows */
+    };
+};
+
+/* `line` has no line end and no trailing spaces. */
+void record_parse(struct span line, struct record *record);
+
+/* Where a second record starts in a damaged line, or NULL. */
+const char *record_find_glued(struct span line);

@@ -1,0 +1,393 @@
+/* The 10046 SQL trace: threads take lines apart, and one ordered pass gives them their meaning. */
+#include "base/number.h"
+#include "parsers/oracle/formats.h"
+#include "parsers/oracle/quoted.h"
+#include "parsers/oracle/refusals.h"
+#include "parsers/oracle/session.h"
+#include "parsers/oracle/sql_text.h"
+
+struct trace {
+    struct reader *reader;
+    struct trace_rows rows;
+    struct trace_clock clock;
+    bool scale_ticks;
+    int64_t line;
+
+    set_id process; /* the labels of the file and its process */
+    ARRAY(struct session) sessions;
+    struct map session_index; /* stem to position + 1 */
+    struct session *session;
+
+    struct quoted quoted;
+    int64_t quoted_line;
+    size_t line_end_returns; /* CRs that end the trace's own lines, and are no part of a text */
+    value_id statement;      /* whose text is being collected */
+    struct buffer redacted;
+    uint64_t bind_cursor;
+    int64_t bind_length;
+
+    int64_t waits, untimed_waits, calls;
+};
+
+struct tokens {
+    struct line_ends ends;
+    struct record *records;
+    size_t capacity;
+};
+
+static void enter_session(struct trace *trace, struct span name)
+{
+    set_id stem = labels_add(trace->reader->labels, trace->process, DIM_SESSION, name);
+    uint64_t *position = map_insert(&trace->session_index, stem);
+    if (*position == 0) {
+        *ARRAY_PUSH(&trace->sessions) = (struct session){&trace->rows, &trace->clock, stem,
+                                                         source_is_live(trace->reader->source)};
+        *position = trace->sessions.count;
+    }
+    trace->session = &trace->sessions.items[*position - 1];
+}
+
+/* Times are shown as the first zone of the load writes them, so that they match the "***" lines
+ * and yet files from several zones line up. */
+static int64_t in_first_zone(struct reader *reader, int64_t local, int64_t zone)
+{
+    if (zone == NO_ZONE)
+        return local;
+    if (!*reader->shared) {
+        *reader->shared = xmalloc(sizeof zone);
+        *(int64_t *)*reader->shared = zone;
+    }
+    return local - zone + *(const int64_t *)*reader->shared;
+}
+
+static void read_stars(struct trace *trace, struct span line)
+{
+    struct span rest = span_skip(line, strlen("*** "));
+    int64_t local, zone;
+    if (take_iso_time(&rest, &local, &zone)) {
+        trace_clock_mark(&trace->clock, in_first_zone(trace->reader, local, zone), true);
+    } else if (span_eat(&rest, "SESSION ID:(")) {
+        struct span name;
+        span_field(&rest, ')', &name);
+        enter_session(trace, name);
+        rest = span_trim_left(rest);
+        if (take_iso_time(&rest, &local, &zone))
+            trace_clock_mark(&trace->clock, in_first_zone(trace->reader, local, zone), false);
+    } else if (span_starts(rest, "DUMP FILE SIZE IS LIMITED")) {
+        reader_warn(trace->reader, "tracing stopped when the file reached its size limit; raise "
+                                   "MAX_DUMP_FILE_SIZE to record the rest");
+    }
+}
+
+static void read_header_line(struct trace *trace, struct span line)
+{
+    int64_t number;
+    const char *release = span_starts(line, "Oracle") ? span_find(line, " Release ") : NULL;
+    if (release) {
+        struct span version = span_between(release + strlen(" Release "), span_end(line));
+        if (!take_integer(&version, &number))
+            return;
+        trace->clock.tick_is_known = number < 9 || number > 10;
+        if (number < 9)
+            trace->clock.tick = trace->rows.tick = trace->rows.cpu_tick = CENTISECOND_TICK;
+    } else if ((span_eat(&line, "Unix process pid: ") || span_eat(&line, "Windows thread id: ")) &&
+               take_integer(&line, &number)) {
+        trace->process =
+            labels_add_number(trace->reader->labels, trace->reader->input->labels, DIM_PID, number);
+        enter_session(trace, SPAN(""));
+    }
+}
+
+static void describe_clock(struct trace *trace)
+{
+    struct input *input = trace->reader->input;
+    if (trace->scale_ticks)
+        trace->rows.tick = trace->clock.tick;
+    input->clock = trace->clock.anchor != ANCHOR_NONE ? CLOCK_LOCAL : CLOCK_RELATIVE;
+    input->resolution = trace->rows.tick;
+    input->time_resolution = trace->clock.tick;
+}
+
+static bool step_clock(struct trace *trace, struct record *record)
+{
+    bool marked = trace->clock.mark_value != ANCHOR_NONE;
+    if (UNLIKELY(!trace_clock_step(&trace->clock, record))) {
+        reader_skip(trace->reader, trace->line, "its tim is far from that of the lines around it");
+        return false;
+    }
+    if (UNLIKELY(marked))
+        describe_clock(trace);
+    return true;
+}
+
+static void read_wait(struct trace *trace, struct record *record)
+{
+    if (LIKELY(record->tim != NO_NUMBER)) {
+        if (!step_clock(trace, record))
+            return;
+    } else if (trace->waits > trace->untimed_waits) {
+        reader_skip(trace->reader, trace->line, "a wait that has lost its tim");
+        return;
+    } else {
+        trace->untimed_waits++;
+        trace_clock_blur_mark(&trace->clock);
+    }
+    trace->waits++;
+    session_wait(trace->session, record, trace->line);
+}
+
+static void read_statement(struct trace *trace, struct record *record)
+{
+    struct labels *labels = trace->reader->labels;
+    if (record->tim == NO_NUMBER || !step_clock(trace, record))
+        record->tim = trace->clock.last;
+    quoted_begin_statement(&trace->quoted, record);
+    trace->quoted_line = trace->line;
+    if (record->type == RECORD_PARSE_ERROR) {
+        session_parse_error(trace->session, record, trace->line);
+        return;
+    }
+    trace->statement = labels_value(labels, DIM_SQL, record->name);
+    trace->quoted.collecting =
+        trace->statement != NO_VALUE && !labels_attachment(labels, trace->statement);
+    session_parsing(trace->session, record, trace->statement);
+}
+
+static void attach_statement(struct trace *trace)
+{
+    if (trace->quoted.collecting && trace->quoted.text.length > 0) {
+        buffer_clear(&trace->redacted);
+        sql_redact(&trace->redacted, buffer_span(&trace->quoted.text));
+        labels_attach(trace->reader->labels, trace->statement, buffer_span(&trace->redacted));
+    }
+    trace->quoted.collecting = false;
+}
+
+static void read_whole_record(struct trace *trace, struct span line, struct record *record)
+{
+    switch ((enum record_type)record->type) {
+    case RECORD_WAIT:
+        read_wait(trace, record);
+        break;
+    case RECORD_CALL:
+        if (step_clock(trace, record)) {
+            trace->calls++;
+            session_call(trace->session, record, trace->line);
+        }
+        break;
+    case RECORD_PARSING:
+    case RECORD_PARSE_ERROR:
+        read_statement(trace, record);
+        break;
+    case RECORD_ERROR:
+        session_error(trace->session, record);
+        break;
+    case RECORD_BINDS:
+        trace->bind_cursor = record->cursor;
+        trace->bind_length = 0;
+        trace_clock_blur_mark(&trace->clock);
+        break;
+    case RECORD_BIND_LENGTH:
+        trace->bind_length = record->length;
+        break;
+    case RECORD_BIND_STRING:
+        trace->quoted_line = trace->line;
+        quoted_begin_bind(&trace->quoted, record->name, trace->bind_length, trace->bind_cursor,
+                          trace->clock.last);
+        break;
+    case RECORD_STARS:
+        read_stars(trace, line);
+        break;
+    case RECORD_OTHER:
+        trace_clock_blur_mark(&trace->clock);
+        if (trace->clock.last < 0)
+            read_header_line(trace, line);
+        break;
+    default:
+        break;
+    }
+}
+
+/* Of two records on one line, either may be whole. */
+static void read_damaged_line(struct trace *trace, struct span line)
+{
+    const char *second = record_find_glued(line);
+    reader_skip(trace->reader, trace->line,
+                second ? "two records on one line" : "a record that is cut short or malformed");
+    if (!second)
+        return;
+    struct span parts[] = {span_between(line.data, second), span_between(second, span_end(line))};
+    int64_t skipped = trace->reader->input->skipped_lines;
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        struct record record;
+        record_parse(parts[i], &record);
+        read_whole_record(trace, parts[i], &record);
+    }
+    trace->reader->input->skipped_lines = skipped;
+}
+
+static size_t count_returns(struct span raw)
+{
+    size_t count = 0;
+    while (count < raw.length && raw.data[raw.length - 1 - count] == '\r')
+        count++;
+    return count;
+}
+
+static ALWAYS_INLINE struct span trimmed(struct span raw)
+{
+    while (raw.length > 0 && is_blank(raw.data[raw.length - 1]))
+        raw.length--;
+    return raw;
+}
+
+static bool is_quoted(struct trace *trace, struct span raw, const struct record *record)
+{
+    size_t size = raw.length + 1 - MIN(count_returns(raw), trace->line_end_returns);
+    enum quoted_verdict verdict = quoted_line(&trace->quoted, trimmed(raw), (int64_t)size, record);
+    if (verdict == LINE_IS_RECORD_AFTER_CUT)
+        reader_skip(trace->reader, trace->quoted_line,
+                    "the text after it does not end where its length says");
+    if (trace->quoted.state == QUOTED_NONE)
+        attach_statement(trace);
+    return verdict == LINE_IS_QUOTED;
+}
+
+static void read_line(struct trace *trace, struct span raw, struct record *record)
+{
+    if (UNLIKELY(trace->quoted.state != QUOTED_NONE) && is_quoted(trace, raw, record))
+        return;
+    if (UNLIKELY(record->type == RECORD_DAMAGED)) {
+        read_damaged_line(trace, trimmed(raw));
+        return;
+    }
+    read_whole_record(trace, raw, record);
+    if (UNLIKELY(trace->quoted.state != QUOTED_NONE) && record->type != RECORD_BIND_STRING)
+        trace->line_end_returns = count_returns(raw);
+}
+
+static struct span raw_line(const struct tokens *tokens, struct span block, size_t index)
+{
+    size_t start = index > 0 ? tokens->ends.items[index - 1] + 1 : 0;
+    return (struct span){block.data + start, tokens->ends.items[index] - start};
+}
+
+static void tokenise(const void *context, void *scratch, struct span block)
+{
+    (void)context;
+    struct tokens *tokens = scratch;
+    find_line_ends(block, &tokens->ends);
+    tokens->records =
+        xgrow(tokens->records, &tokens->capacity, tokens->ends.count, sizeof *tokens->records);
+    for (size_t i = 0; i < tokens->ends.count; i++)
+        record_parse(trimmed(raw_line(tokens, block, i)), &tokens->records[i]);
+}
+
+static bool consume(void *context, void *scratch, struct span block)
+{
+    struct trace *trace = context;
+    struct tokens *tokens = scratch;
+    for (size_t i = 0; i < tokens->ends.count; i++) {
+        struct record *record = &tokens->records[i];
+        /* A last line that was cut inside its tim still parses, but has lost a digit. */
+        if (UNLIKELY(tokens->ends.items[i] == block.length) && record->tim != NO_NUMBER &&
+            record->tim < trace->clock.last / 5 && trace->clock.wrapped == 0)
+            record->type = RECORD_DAMAGED;
+        trace->line++;
+        read_line(trace, raw_line(tokens, block, i), record);
+    }
+    return !problem_occurred(trace->reader->problem);
+}
+
+static void release(void *scratch)
+{
+    struct tokens *tokens = scratch;
+    free(tokens->ends.items);
+    free(tokens->records);
+}
+
+static void add_notes(struct trace *trace)
+{
+    struct reader *reader = trace->reader;
+    if (trace->clock.tick == BINARY_TICK && !trace->scale_ticks)
+        reader_warn(reader, "this release's microsecond is 1024 ns. The time axis allows for it; "
+                            "durations are as printed, like tkprof's, and --scale-ticks adds "
+                            "the 2.4%%");
+    if (trace->clock.reanchorings > 0)
+        reader_warn(reader,
+                    "tim and the *** lines drift apart: the time axis was set to the wall clock "
+                    "again %s time%s; durations are unaffected",
+                    format_count(trace->clock.reanchorings).text,
+                    trace->clock.reanchorings == 1 ? "" : "s");
+    if (trace->untimed_waits > 0)
+        reader_warn(reader, "its waits have no tim, so their place in time is estimated from the "
+                            "calls around them; their durations are exact");
+    if (trace->waits == 0 && trace->calls > 0)
+        reader_warn(reader, "it has calls but no waits; trace at level 8 (waits => true) for them");
+}
+
+static bool read_trace(struct reader *reader)
+{
+    static const struct block_parser parser = {sizeof(struct tokens), tokenise, consume, release};
+    struct trace *trace = xcalloc(1, sizeof *trace);
+    trace->reader = reader;
+    trace->clock = (struct trace_clock){.tick = MICROSECOND_TICK, .last = NO_NUMBER};
+    trace->scale_ticks = settings_get(reader->options->settings, "scale-ticks") != NULL;
+    trace->process = reader->input->labels;
+    trace_rows_init(&trace->rows, reader->store);
+    enter_session(trace, SPAN(""));
+    describe_clock(trace);
+
+    lines_run_blocks(reader->lines, &parser, trace, reader->options->workers);
+    quoted_finish(&trace->quoted);
+    attach_statement(trace);
+    for (size_t i = 0; i < trace->sessions.count; i++)
+        session_finish(&trace->sessions.items[i]);
+    describe_clock(trace);
+    if (trace->clock.correction != 0 && !source_is_live(reader->source))
+        trace_rows_shift(&trace->rows, trace->clock.correction);
+    add_notes(trace);
+
+    bool empty = trace->waits + trace->calls == 0;
+    free(trace->sessions.items);
+    map_free(&trace->session_index);
+    quoted_free(&trace->quoted);
+    buffer_free(&trace->redacted);
+    free(trace);
+    if (empty && !problem_occurred(reader->problem))
+        return oracle_decline(reader, "an Oracle trace with no waits or calls; record one with "
+                                      "DBMS_MONITOR.SESSION_TRACE_ENABLE(waits => TRUE)");
+    return !problem_occurred(reader->problem);
+}
+
+static int probe_trace(const struct sample *sample)
+{
+    bool has_banner = false, has_session = false, has_record = false;
+    struct span rest = sample->text, line;
+    while (span_line(&rest, &line)) {
+        struct record record;
+        record_parse(trimmed(line), &record);
+        has_record |= record.type == RECORD_WAIT || record.type == RECORD_CALL ||
+                      record.type == RECORD_PARSING;
+        has_banner |= span_starts(line, "Oracle process number: ");
+        has_session |= span_starts(line, "*** SESSION ID:(");
+        if (has_record && (has_banner || has_session))
+            return SCORE_CERTAIN;
+    }
+    /* Another kind of dump may fill the start of the file. */
+    return has_record || has_banner || has_session ? SCORE_LIKELY : SCORE_NO;
+}
+
+static const struct option_spec trace_options[] = {
+    {"scale-ticks", 0, NULL, "Oracle 9i, 10g: count 1024 ns for each microsecond of a duration"},
+    {0},
+};
+
+const struct format oracle_trace_format = {
+    .name = "oracle-trace",
+    .description = "Oracle SQL trace (event 10046)",
+    .options = trace_options,
+    .probe = probe_trace,
+    .read = read_trace,
+    .free_shared = free,
+};

@@ -1,0 +1,139 @@
+#include "parsers/oracle/trace_rows.h"
+
+#include <stdio.h>
+
+#include "parsers/oracle/events.h"
+#include "parsers/oracle/trace_clock.h"
+#include "store/oracle_names.h"
+
+void trace_rows_init(struct trace_rows *rows, struct store *store)
+{
+    rows->store = store;
+    rows->tick = rows->cpu_tick = MICROSECOND_TICK;
+    rows->advance = store_column(store, ORACLE_ADVANCE);
+    rows->cpu = store_column(store, ORACLE_CPU);
+    rows->waited = store_column(store, ORACLE_WAITED);
+    rows->disk = store_column(store, ORACLE_DISK);
+    rows->query = store_column(store, ORACLE_QUERY);
+    rows->current = store_column(store, ORACLE_CURRENT);
+    rows->rows = store_column(store, ORACLE_ROWS);
+    rows->misses = store_column(store, ORACLE_MISSES);
+}
+
+/* The length and both ends tell names apart well enough for a cache. */
+static uint64_t quick_hash(struct span name)
+{
+    uint64_t head = (uint8_t)name.data[0], tail = (uint8_t)name.data[name.length - 1];
+    if (name.length >= sizeof head) {
+        memcpy(&head, name.data, sizeof head);
+        memcpy(&tail, span_end(name) - sizeof tail, sizeof tail);
+    }
+    return hash_integer(head + tail * 31 + name.length);
+}
+
+const struct trace_op *trace_rows_op(struct trace_rows *rows, struct span name)
+{
+    struct trace_op *op = &rows->ops[quick_hash(name) % COUNT_OF(rows->ops)];
+    if (LIKELY(span_equal(name, (struct span){op->text, op->length})))
+        return op;
+    op->value = labels_value(&rows->store->labels, DIM_OP, name);
+    op->text = labels_text(&rows->store->labels, op->value);
+    op->length = (uint32_t)strlen(op->text);
+    op->idle = event_is_idle(name);
+    op->ends_request = span_is(name, "SQL*Net message from client");
+    op->has_object = !op->idle && !span_starts(name, "SQL*Net") && !span_is(name, "log file sync");
+    return op;
+}
+
+static set_id find_set(struct trace_rows *rows, set_id stem, const struct trace_row *row)
+{
+    uint32_t object = (uint32_t)row->object, file = (uint32_t)row->file;
+    uint64_t hash = hash_integer(((uint64_t)stem << 32 | row->op) * 0x9e3779b1 +
+                                 ((uint64_t)object << 20) + file);
+    struct cached_set *cached = &rows->sets[hash % COUNT_OF(rows->sets)];
+    if (LIKELY(cached->stem == stem && cached->op == row->op && cached->object == object &&
+               cached->file == file && labels_kind(&rows->store->labels, cached->set) == row->kind))
+        return cached->set;
+    struct labels *labels = &rows->store->labels;
+    set_id set = labels_with(labels, stem, row->op);
+    if (row->kind != KIND_WORK)
+        set = labels_add_kind(labels, set, (enum kind)row->kind);
+    if (row->object != NO_NUMBER)
+        set = labels_add_number(labels, set, DIM_OBJECT, row->object);
+    if (row->file != NO_NUMBER)
+        set = labels_add_number(labels, set, DIM_FILE, row->file);
+    *cached = (struct cached_set){stem, set, row->op, object, file};
+    return set;
+}
+
+/* Absurd amounts come out beyond LATENCY_MAX, so the store drops and counts their rows. */
+static int64_t to_ns(int64_t ticks, int64_t tick)
+{
+    int64_t ns;
+    return __builtin_mul_overflow(ticks, tick, &ns) || ns > LATENCY_MAX ? LATENCY_MAX + 1 : ns;
+}
+
+static void add_row(struct trace_rows *rows, set_id set, const struct trace_row *row)
+{
+    store_add_event(rows->store, set, row->end, to_ns(row->elapsed, rows->tick));
+    store_set(rows->store, COLUMN_LOG_LINE, row->line);
+    store_set(rows->store, rows->advance, to_ns(row->advance, rows->tick));
+}
+
+void trace_rows_add_wait(struct trace_rows *rows, set_id stem, const struct trace_row *wait)
+{
+    add_row(rows, find_set(rows, stem, wait), wait);
+}
+
+static set_id with_error(struct labels *labels, set_id set, int32_t error)
+{
+    char name[16];
+    snprintf(name, sizeof name, "ORA-%05d", (int)error);
+    return error > 0 ? labels_add(labels, set, DIM_ERRNO, span_of(name)) : set;
+}
+
+void trace_rows_add_call(struct trace_rows *rows, const struct call_row *call)
+{
+    struct store *store = rows->store;
+    set_id set = find_set(rows, call->stem, &call->row);
+    add_row(rows, call->error ? with_error(&store->labels, set, call->error) : set, &call->row);
+    store_set(store, COLUMN_SELF, to_ns(call->own.elapsed, rows->tick));
+    store_set(store, rows->waited, to_ns(call->own.waited, rows->tick));
+    store_set(store, rows->cpu, to_ns(call->own.usage.cpu, rows->cpu_tick));
+    store_set(store, rows->disk, call->own.usage.disk);
+    store_set(store, rows->query, call->own.usage.query);
+    store_set(store, rows->current, call->own.usage.current);
+    store_set(store, rows->rows, call->rows);
+    store_set(store, rows->misses, call->misses);
+    store_set(store, COLUMN_BYTES, call->bytes);
+}
+
+void trace_rows_add_parse_error(struct trace_rows *rows, set_id stem, int32_t error, int64_t time,
+                                int64_t line)
+{
+    struct labels *labels = &rows->store->labels;
+    set_id set =
+        labels_add_kind(labels, labels_add(labels, stem, DIM_OP, SPAN("PARSE")), KIND_CALL);
+    store_add_unmeasured(rows->store, with_error(labels, set, error), time);
+    store_set(rows->store, COLUMN_LOG_LINE, line);
+}
+
+static void shift_chunks(struct rows *rows, size_t input, int64_t shift)
+{
+    for (size_t i = rows->chunks.count; i > 0 && rows->chunks.items[i - 1]->input == input; i--) {
+        struct chunk *chunk = rows->chunks.items[i - 1];
+        const struct packed_column *times = chunk_column(chunk, COLUMN_END);
+        int64_t low, high;
+        if (!__builtin_add_overflow(times->low, shift, &low) && low >= TIME_MIN &&
+            !__builtin_add_overflow(times->high, shift, &high) && high <= TIME_MAX)
+            chunk_shift_times(chunk, shift);
+    }
+}
+
+void trace_rows_shift(struct trace_rows *rows, int64_t shift)
+{
+    struct store *store = rows->store;
+    store_seal(store);
+    shift_chunks(&store->events, store->inputs.count - 1, shift);
+    shift_chunks(&store->unmeasured, store->inputs.count - 1, shift);
+}
