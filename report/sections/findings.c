@@ -3,6 +3,8 @@
 void describe_findings(struct document *document, const struct report *report)
 {
     const struct findings *findings = &report->summary->findings;
+    if (!findings->searched)
+        return;
     struct section *section = document_section(document, "findings", "Findings");
     if (findings->count == 0)
         section_add(section, BLOCK_TEXT, "Nothing stands out.");

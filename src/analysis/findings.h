@@ -19,6 +19,7 @@ struct finding {
 struct findings {
     struct finding items[MAX_FINDINGS];
     size_t count;
+    bool searched; /* false where findings were not asked for */
 };
 
 struct findings findings_find(const struct view *view);

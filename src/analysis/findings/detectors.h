@@ -1,0 +1,24 @@
+/* Each detector appends what it finds. Those that take a writable survey mark the rows that their
+ * findings explain, so that later ones do not tell the same story again. */
+#pragma once
+
+#include "analysis/findings/draft.h"
+
+void find_errors(struct survey *survey, struct candidates *candidates);
+void find_tails(const struct survey *survey, struct candidates *candidates);
+void find_modes(const struct survey *survey, struct candidates *candidates);
+void find_hangs(const struct survey *survey, struct candidates *candidates);
+
+/* These need a time axis. */
+void find_retry_loops(const struct survey *survey, struct candidates *candidates);
+void find_shifts(struct survey *survey, struct candidates *candidates);
+void find_spikes(struct survey *survey, struct candidates *candidates); /* periodic, then stall */
+void find_silences(const struct survey *survey, struct candidates *candidates);
+void find_thread_gaps(const struct survey *survey, struct candidates *candidates);
+
+/* Whether a candidate of that type covers at least half of a span on the store's clock. */
+bool span_is_reported(const struct survey *survey, const struct candidates *candidates,
+                      const char *type, int64_t from, int64_t to);
+
+/* Whether an errno value means failure, rather than "interrupted" or "under way". */
+bool is_failure(const struct labels *labels, value_id error);

@@ -1,0 +1,49 @@
+/* Stretches of time in which the slow rows of a series crowd together. */
+#pragma once
+
+#include "analysis/findings/samples.h"
+
+struct episode {
+    size_t first, last; /* slots */
+    int64_t from, to;   /* the first start and last completion of its slow rows */
+    struct tally slow;
+    double count;    /* all operations that completed in it */
+    double strength; /* by which episodes are ranked */
+};
+
+/* What one threshold of slowness shows. */
+struct rung {
+    const struct series *series;
+    double slowness; /* a row is slow from this many times its operation's usual latency */
+    struct tally slow;
+    double counts_before[SLOTS + 1], slow_before[SLOTS + 1]; /* running totals by slot */
+    ARRAY(struct episode) episodes;                          /* in order of time */
+    struct episode by_slot[SLOTS];
+};
+
+/* The caller frees the rung with rung_free. */
+struct rung *rung_new(void);
+void rung_free(struct rung *rung);
+/* Makes `series` the one that rung_measure looks at. */
+void rung_set_series(struct rung *rung, const struct series *series);
+/* Finds the episodes among the rows that nothing explains yet, leaving none if the slow rows are
+ * common. Returns false once too little time is left above `slowness` to matter. */
+bool rung_measure(struct rung *rung, const struct survey *survey, double slowness);
+
+static inline bool is_unexplained_slow(const struct sample *row, double slowness)
+{
+    return row->slowness >= slowness && !row->explained && !row->routine && !row->recurring;
+}
+
+struct rhythm {
+    double period;
+    double evidence; /* minus the log of its chance */
+    size_t beats;
+    int64_t from, to;
+};
+
+/* Looks for a steady period among the strongest of some episodes, which are in order of time.
+ * `counts_before` tells where chance alone would have put them. On success `on_beat` (one for
+ * each episode) says which belong to it. */
+bool find_rhythm(const struct survey *survey, const struct episode *episodes, size_t count,
+                 const double *counts_before, struct rhythm *rhythm, bool *on_beat);

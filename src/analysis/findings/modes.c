@@ -1,0 +1,350 @@
+/* `modes`: peaks of one operation's density over log latency, with real valleys between them. */
+#include <math.h>
+
+#include "analysis/attribution.h"
+#include "analysis/findings/census.h"
+#include "analysis/findings/detectors.h"
+
+#define BINS_PER_OCTAVE 8
+#define BINS (66 * BINS_PER_OCTAVE)
+#define SMOOTHING 5 /* bins to each side of a triangular kernel */
+#define MAX_MODES 4
+#define MIN_PEAK_RATIO 3.5
+#define MAX_VALLEY 0.5
+#define MIN_DEVIATIONS 4.0
+#define MIN_SHARE_OF_TIME 0.05
+
+struct density {
+    double height[BINS], variance[BINS];
+};
+
+struct mode {
+    size_t first, end; /* rows */
+    struct tally tally;
+    int64_t median;
+};
+
+struct modes {
+    struct mode items[MAX_MODES];
+    size_t count;
+};
+
+static double bin_position(double latency)
+{
+    return (log2(latency) + 2) * BINS_PER_OCTAVE;
+}
+
+/* The step of the clock that measured these rows, which may be coarser than the input declares. */
+static double true_resolution(const struct survey *survey, const struct series *series)
+{
+    int64_t divisor = 0;
+    for (size_t i = 0; i < series->row_count && divisor != 1; i++) {
+        for (int64_t other = series->rows[i].latency; other != 0;) {
+            int64_t remainder = divisor % other;
+            divisor = other;
+            other = remainder;
+        }
+    }
+    return (double)MAX(MAX(divisor, survey->view->store->resolution), 1);
+}
+
+/* Spreads a row over all latencies that it may have had, so that rounding makes no peaks. */
+static void spread(struct density *density, const struct sample *row, const struct tally *tally,
+                   double resolution)
+{
+    double low = (double)row->latency, high = low + resolution;
+    if (row->bucket) {
+        low = (double)row->bucket->low;
+        high = row->bucket->high == OPEN_END ? 4 * low : (double)row->bucket->high;
+    }
+    high = fmax(high, 1);
+    double from = bin_position(low > 0 ? low : high / 2);
+    double to = fmax(bin_position(high), from + 1e-6);
+    for (size_t bin = (size_t)from; (double)bin < to && bin < BINS; bin++) {
+        double part = (fmin(to, (double)bin + 1) - fmax(from, (double)bin)) / (to - from);
+        density->height[bin] += part * tally->count;
+        density->variance[bin] += part * tally->variance;
+    }
+}
+
+static void estimate_density(const struct survey *survey, const struct series *series,
+                             struct density *smooth)
+{
+    struct density raw = {0};
+    double resolution = true_resolution(survey, series);
+    for (size_t i = 0; i < series->row_count;) {
+        const struct sample *row = &series->rows[i];
+        struct tally equal = {0};
+        do
+            tally_add(&equal, &series->rows[i++]);
+        while (i < series->row_count && series->rows[i].latency == row->latency);
+        spread(&raw, row, &equal, resolution);
+    }
+    *smooth = (struct density){0};
+    for (int bin = 0; bin < BINS; bin++) {
+        for (int near = MAX(bin - SMOOTHING, 0); near <= MIN(bin + SMOOTHING, BINS - 1); near++) {
+            double weight = 1 - (double)abs(near - bin) / (SMOOTHING + 1);
+            smooth->height[bin] += weight * raw.height[near];
+            smooth->variance[bin] += weight * weight * raw.variance[near];
+        }
+    }
+}
+
+/* The middle of the lowest stretch between two peaks. */
+static size_t valley_between(const struct density *density, size_t left, size_t right)
+{
+    size_t first = left, last = left;
+    for (size_t bin = left; bin <= right; bin++) {
+        if (density->height[bin] < density->height[first])
+            first = last = bin;
+        else if (density->height[bin] == density->height[first] && last + 1 == bin)
+            last = bin;
+    }
+    return (first + last) / 2;
+}
+
+/* At least 1 if two peaks are distinct by every test. */
+static double distinctness(const struct density *density, size_t left, size_t right)
+{
+    size_t valley = valley_between(density, left, right);
+    size_t lesser = density->height[left] < density->height[right] ? left : right;
+    double drop = density->height[lesser] - density->height[valley];
+    double deviation = sqrt(density->variance[lesser] + density->variance[valley]);
+    return fmin(fmin(drop / deviation / MIN_DEVIATIONS,
+                     drop / density->height[lesser] / (1 - MAX_VALLEY)),
+                (double)(right - left) / (log2(MIN_PEAK_RATIO) * BINS_PER_OCTAVE));
+}
+
+/* Starts from every local maximum and drops the lower of the least distinct pair, repeatedly. */
+static size_t find_peaks(const struct density *density, size_t peaks[BINS])
+{
+    const double *height = density->height;
+    size_t count = 0;
+    for (size_t bin = 1; bin + 1 < BINS; bin++)
+        if (height[bin] > height[bin - 1] && height[bin] >= height[bin + 1])
+            peaks[count++] = bin;
+    while (count > 1) {
+        size_t weakest = 0;
+        double least = INFINITY;
+        for (size_t i = 0; i + 1 < count; i++) {
+            double score = distinctness(density, peaks[i], peaks[i + 1]);
+            if (score < least) {
+                least = score;
+                weakest = i;
+            }
+        }
+        if (least >= 1 && count <= MAX_MODES)
+            break;
+        weakest += height[peaks[weakest + 1]] <= height[peaks[weakest]];
+        memmove(&peaks[weakest], &peaks[weakest + 1], (--count - weakest) * sizeof *peaks);
+    }
+    return count;
+}
+
+static struct mode measure_mode(const struct series *series, size_t first, size_t end)
+{
+    struct mode mode = {first, end};
+    for (size_t i = first; i < end; i++)
+        tally_add(&mode.tally, &series->rows[i]);
+    double below = first > 0 ? series->rows[first - 1].rank : 0;
+    mode.median = series_quantile(series, (below + mode.tally.count / 2) / series->count);
+    return mode;
+}
+
+/* A peak of a few calls is part of its neighbour's tail. */
+static bool is_substantial(const struct series *series, const struct mode *mode)
+{
+    double share = mode->tally.count / series->count;
+    return share >= 0.03 || (share >= 0.008 && mode->tally.time >= 0.2 * series->time);
+}
+
+static struct modes split_into_modes(const struct survey *survey, const struct series *series)
+{
+    struct density density;
+    size_t peaks[BINS], first = 0;
+    estimate_density(survey, series, &density);
+    size_t count = find_peaks(&density, peaks);
+
+    struct modes modes = {0};
+    for (size_t i = 0; i < count; i++) {
+        size_t end = series->row_count;
+        if (i + 1 < count) {
+            double valley = (double)valley_between(&density, peaks[i], peaks[i + 1]) + 0.5;
+            double latency = fmin(exp2(valley / BINS_PER_OCTAVE - 2), (double)LATENCY_MAX);
+            end = series_rows_up_to(series, (int64_t)latency);
+        }
+        struct mode mode = measure_mode(series, first, end);
+        if (is_substantial(series, &mode))
+            modes.items[modes.count++] = mode;
+        first = end;
+    }
+    return modes;
+}
+
+struct separator {
+    dimension dim;
+    value_id value; /* if one value makes up a mode */
+    bool value_is_slow;
+    double accuracy;
+};
+
+/* How well the values tell slow rows from fast ones: the worse of the two hit rates. A value with
+ * only a few rows would fit anything, and counts as a miss. */
+static struct separator try_separator(const struct census *by, dimension dim)
+{
+    struct separator separator = {dim};
+    double all_slow = by->marked.count, all_fast = by->all.count - all_slow;
+    double slow_hits = 0, fast_hits = 0;
+    for (size_t i = 0; i < by->parties.count; i++) {
+        const struct party *party = &by->parties.items[i];
+        double slow = party->marked.count, fast = party->all.count - slow;
+        bool is_slow = slow > fast;
+        if (party->all.count < 4 * tally_thinning(&party->all) && is_slow == (all_slow < all_fast))
+            continue;
+        *(is_slow ? &slow_hits : &fast_hits) += is_slow ? slow : fast;
+        bool makes_mode = is_slow ? slow >= 0.85 * all_slow : fast >= 0.85 * all_fast;
+        if (makes_mode && party->key != NO_VALUE && !separator.value_is_slow) {
+            separator.value = party->key;
+            separator.value_is_slow = is_slow;
+        }
+    }
+    separator.accuracy = fmin(slow_hits / all_slow, fast_hits / all_fast);
+    return separator;
+}
+
+static struct separator find_separator(const struct survey *survey, const struct series *series,
+                                       size_t first_slow)
+{
+    const struct labels *labels = survey->view->labels;
+    dimension dimensions[DIM_LIMIT + 3] = {DIM_LEVEL, DIM_ERRNO};
+    size_t count = 2 + attribution_dimensions(labels, dimensions + 2);
+    struct census census = {0};
+    for (size_t i = 0; i < series->row_count; i++)
+        census_add(&census, &series->rows[i], i >= first_slow);
+
+    struct separator best = {.dim = DIM_NONE, .accuracy = 0.8};
+    for (size_t i = 0; i < count; i++) {
+        if (labels->values_in[dimensions[i]] == 0)
+            continue;
+        struct census by = census_by(&census, labels, dimensions[i]);
+        struct separator separator = try_separator(&by, dimensions[i]);
+        if (separator.accuracy > best.accuracy + 0.05)
+            best = separator;
+        census_free(&by);
+    }
+    census_free(&census);
+    return best;
+}
+
+static bool is_known_tail(const struct candidates *candidates, value_id value)
+{
+    for (size_t i = 0; i < candidates->count; i++)
+        for (size_t j = 0; j < candidates->items[i].where_count; j++)
+            if (candidates->items[i].where[j] == value &&
+                strcmp(candidates->items[i].type, "tail") == 0)
+                return true;
+    return false;
+}
+
+static void say_modes(struct draft *draft, const struct series *series, const struct modes *modes)
+{
+    static const char *const numbers[] = {"two", "three", "four"};
+    const char *name = op_name(draft->survey, series->op);
+    draft_say(draft, "%s has %s %smodes:", name ? name : "Latency", numbers[modes->count - 2],
+              name ? "latency " : "");
+    for (size_t i = 0; i < modes->count; i++) {
+        const struct mode *mode = &modes->items[i];
+        const char *joint = i + 1 == modes->count ? " and" : ",";
+        draft_say(draft, "%s %s", i > 0 ? joint : "",
+                  say_share(mode->tally.count, series->count, !series->exact).text);
+        if (i == 0) {
+            draft_say(draft, " of ");
+            draft_say_rows(draft, NO_VALUE, true);
+        }
+        const struct bucket *bucket =
+            series->rows[series_rows_up_to(series, mode->median) - 1].bucket;
+        int64_t finest = MAX(draft->survey->view->store->resolution, 1);
+        enum unit unit = draft->survey->view->unit;
+        if (bucket && bucket->low == 0)
+            draft_say(draft, " under %s", format_latency_round(bucket->high, unit).text);
+        else if (bucket && bucket->high == OPEN_END)
+            draft_say(draft, " over %s", format_latency_round(bucket->low, unit).text);
+        else if (mode->median == 0)
+            draft_say(draft, " under %s", format_latency_round(finest, unit).text);
+        else
+            draft_say(draft, " at %s", say_latency(draft->survey, (double)mode->median, true).text);
+    }
+    draft_say(draft, " (%s of its time).",
+              say_share(modes->items[modes->count - 1].tally.time, series->time, !series->exact).text);
+}
+
+static void say_separator(struct draft *draft, const struct separator *separator, size_t modes)
+{
+    const struct labels *labels = draft->survey->view->labels;
+    const char *name = labels->dimension_names[separator->dim];
+    draft_say(draft, " They differ by %s", name);
+    if (separator->value != NO_VALUE) {
+        const char *which[2][2] = {{"fast one is", "slow one is"}, {"fast side is", "slow side is"}};
+        draft_say(draft, ": the %s mostly", which[modes > 2][separator->value_is_slow]);
+        draft_say_place(draft, separator->value);
+    }
+    draft_say(draft, ".");
+    draft_option(draft, "--by", name);
+    /* Named for readers of the JSON, but not in the command, which must show both modes. */
+    if (separator->value_is_slow)
+        draft->finding.where[draft->finding.where_count++] = separator->value;
+}
+
+/* The time that the slower modes add, if no other finding accounts for most of it; else 0. */
+static double unexplained_excess(const struct series *series, const struct modes *modes)
+{
+    double excess = 0, slow = 0, known = 0;
+    for (const struct mode *mode = modes->items + 1; mode < modes->items + modes->count; mode++) {
+        excess += mode->tally.time - mode->tally.count * tally_mean(&modes->items[0].tally);
+        slow += mode->tally.count;
+        for (size_t i = mode->first; i < mode->end; i++)
+            if (series->rows[i].explained || series->rows[i].routine)
+                known += series->rows[i].weight;
+    }
+    return known < 0.6 * slow ? excess : 0;
+}
+
+static bool has_distribution(const struct series *series)
+{
+    for (size_t i = 0; i < series->row_count; i++)
+        if (series->rows[i].bucket && !bucket_has_distribution(series->rows[i].bucket))
+            return false;
+    return true;
+}
+
+static void examine_series(const struct survey *survey, const struct series *series,
+                           struct candidates *candidates)
+{
+    if (!survey_matters(survey, series->time, MIN_SHARE_OF_TIME) || !has_distribution(series))
+        return;
+    struct modes modes = split_into_modes(survey, series);
+    double excess = modes.count > 1 ? unexplained_excess(series, &modes) : 0;
+    if (!survey_matters(survey, excess, MIN_SHARE_OF_TIME))
+        return;
+
+    struct separator separator = {.dim = DIM_NONE};
+    size_t slow = modes.count;
+    while (separator.dim == DIM_NONE && --slow > 0)
+        separator = find_separator(survey, series, modes.items[slow].first);
+    if (modes.count == 2 && separator.value_is_slow && is_known_tail(candidates, separator.value) &&
+        modes.items[1].tally.count < 0.08 * series->count)
+        return;
+
+    struct draft draft = draft_begin(survey, "modes");
+    draft_where(&draft, series->op);
+    say_modes(&draft, series, &modes);
+    if (separator.dim != DIM_NONE)
+        say_separator(&draft, &separator, modes.count);
+    draft_submit(&draft, excess, candidates);
+}
+
+void find_modes(const struct survey *survey, struct candidates *candidates)
+{
+    for (size_t i = 0; i < survey->series_count; i++)
+        examine_series(survey, &survey->series[i], candidates);
+}

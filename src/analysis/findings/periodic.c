@@ -1,0 +1,116 @@
+/* `periodic`: spikes of latency that recur at a steady interval. */
+#include <math.h>
+
+#include "analysis/findings/spikes.h"
+
+#define MAX_PERIODS 2
+#define MIN_SHARE_OF_TIME 0.03
+/* With fewer, every n-th call is slow: a mode, and the program's own loop. */
+#define MIN_OPERATIONS_PER_PERIOD 15
+#define MIN_SLOWNESS 4
+
+struct periodic {
+    const struct series *series;
+    double slowness, time;
+    struct rhythm rhythm;
+    bool slots[SLOTS];
+};
+
+/* Replaces *best if this rung has a rhythm that accounts for clearly more time. */
+static void examine_rung(const struct survey *survey, const struct rung *rung,
+                         struct periodic *best)
+{
+    struct rhythm rhythm;
+    bool *on_beat = xcalloc(rung->episodes.count + 1, sizeof *on_beat);
+    double time = 0, count = 0, width = 0;
+    if (find_rhythm(survey, rung->episodes.items, rung->episodes.count, rung->counts_before, &rhythm,
+                    on_beat)) {
+        for (size_t i = 0; i < rung->episodes.count; i++) {
+            const struct episode *episode = &rung->episodes.items[i];
+            time += on_beat[i] ? episode->slow.time : 0;
+            count += on_beat[i] ? episode->slow.count : 0;
+            width += on_beat[i] ? (double)(episode->last - episode->first) : 0;
+        }
+    }
+    const struct series *series = rung->series;
+    bool better = time > 1.2 * best->time ||
+                  (time > 0.7 * best->time && rhythm.evidence > 1.2 * best->rhythm.evidence &&
+                   series == best->series);
+    if (better && survey_matters(survey, time, MIN_SHARE_OF_TIME) &&
+        series->count >= MIN_OPERATIONS_PER_PERIOD * (double)rhythm.beats &&
+        (series == &survey->all || time >= MIN_SLOWNESS * series->usual * count) &&
+        width * survey->slot_width < 0.8 * rhythm.period * (double)rhythm.beats) {
+        *best = (struct periodic){series, rung->slowness, time, rhythm};
+        for (size_t i = 0; i < rung->episodes.count; i++)
+            for (size_t slot = rung->episodes.items[i].first;
+                 on_beat[i] && slot <= rung->episodes.items[i].last; slot++)
+                best->slots[slot] = true;
+    }
+    free(on_beat);
+}
+
+static void report_periodic(const struct survey *survey, const struct periodic *periodic,
+                            const struct victims *victims, struct candidates *candidates)
+{
+    const struct rhythm *rhythm = &periodic->rhythm;
+    int64_t period = llround(rhythm->period);
+    struct draft draft = draft_begin(survey, "periodic");
+    draft_say(&draft, "Latency spikes about every %s (%zu times from %s): ",
+              say_duration(period).text, rhythm->beats, say_moment(survey, rhythm->from).text);
+    draft_say_victims(&draft, victims, true);
+    draft_say(&draft, " took %s on average",
+              say_latency(survey, tally_mean(&victims->slow), victims->slow.estimated).text);
+    draft_say(&draft, ", against %s usually.", say_latency(survey, victims->usual, true).text);
+
+    draft_where(&draft, victims->op);
+    draft_where(&draft, victims->place);
+    if (victims->op != NO_VALUE)
+        draft_option(&draft, "--min",
+                     format_latency_option((int64_t)(periodic->slowness * victims->usual),
+                                           survey->view->unit)
+                         .text);
+    draft.finding.from_ns = MAX(rhythm->from - survey->view->store->start, 0);
+    draft.finding.to_ns = rhythm->to - survey->view->store->start;
+    draft.finding.period_ns = period;
+    draft_submit(&draft, victims->excess, candidates);
+}
+
+/* Spikes that missed the beat are part of the same story, and no stalls of their own. */
+static void explain_periodic(struct survey *survey, const struct periodic *periodic,
+                             const struct victims *victims)
+{
+    explain_slots(survey, periodic->slots);
+    /* One slow call in every so many is a mode as well. */
+    bool is_mode = victims->slow.count < 2 * (double)periodic->rhythm.beats &&
+                   victims->slow.count >= 0.02 * periodic->series->count;
+    for (size_t i = 0; i < periodic->series->row_count; i++) {
+        struct sample *row = &periodic->series->rows[i];
+        if (row->slowness >= periodic->slowness && row->latency < 2 * victims->slowest->latency &&
+            (is_mode || periodic->series != &survey->all)) {
+            row->recurring = true;
+            row->explained &= !is_mode;
+        }
+    }
+}
+
+void find_periodic(struct survey *survey, struct rung *rung, struct candidates *candidates)
+{
+    for (size_t found = 0; found < MAX_PERIODS; found++) {
+        struct periodic best = {0};
+        size_t cursor = 0;
+        for (const struct series *series; (series = next_spike_series(survey, &cursor));) {
+            rung_set_series(rung, series);
+            double slowness = FIRST_RUNG;
+            while (rung_measure(rung, survey, slowness) &&
+                   survey_matters(survey, rung->slow.time, MIN_SHARE_OF_TIME)) {
+                examine_rung(survey, rung, &best);
+                slowness *= RUNG_RATIO;
+            }
+        }
+        if (!best.series)
+            return;
+        struct victims victims = find_victims(survey, best.series, best.slowness, best.slots);
+        report_periodic(survey, &best, &victims, candidates);
+        explain_periodic(survey, &best, &victims);
+    }
+}

@@ -1,0 +1,173 @@
+#include "analysis/findings/plan.h"
+
+#include <math.h>
+
+#define MAX_THREADS 2048
+#define GLANCED_CHUNKS 48
+/* Up to this many rows are all kept. Beyond, each of three rules adds about SAMPLE_PART rows. */
+#define WHOLE_ROWS 60000
+#define SAMPLE_PART 6000
+
+/* Rows seen in the glance, scaled up to the whole view. */
+struct op_glance {
+    double rows[LEVELS];
+    double time;
+};
+
+struct glance {
+    const struct labels *labels;
+    const struct route *routes;
+    struct op_glance *ops[KIND_COUNT][MAX_OPS];
+    value_id op_values[MAX_OPS]; /* the last number stands for all that got none */
+    size_t op_count;
+    double stride;
+};
+
+/* Numbers the ops and threads, by value_id. */
+static uint16_t *number_values(const struct labels *labels, struct plan *plan,
+                               struct glance *glance)
+{
+    uint16_t *numbers = xcalloc(labels->value_count, sizeof *numbers);
+    glance->op_values[glance->op_count++] = labels->op_all;
+    *ARRAY_PUSH(&plan->tids) = NO_VALUE;
+    for (value_id value = 1; value < labels->value_count; value++) {
+        dimension dim = labels->value_dimensions[value];
+        if (dim == DIM_OP && value != labels->op_all) {
+            numbers[value] = (uint16_t)glance->op_count;
+            if (glance->op_count < MAX_OPS - 1)
+                glance->op_values[glance->op_count++] = value;
+        } else if (dim == DIM_TID && plan->tids.count < MAX_THREADS) {
+            numbers[value] = (uint16_t)plan->tids.count;
+            *ARRAY_PUSH(&plan->tids) = value;
+        } else if (dim == DIM_TID) {
+            numbers[value] = NOT_WATCHED;
+        }
+    }
+    return numbers;
+}
+
+static void route_sets(const struct labels *labels, struct plan *plan, struct glance *glance)
+{
+    uint16_t *numbers = number_values(labels, plan, glance);
+    plan->routes = xcalloc(labels->set_count, sizeof *plan->routes);
+    for (set_id set = 1; set < labels->set_count; set++) {
+        struct label_link link = labels->links[set];
+        struct route route = plan->routes[link.parent];
+        if (labels->value_dimensions[link.value] == DIM_OP)
+            route.op = numbers[link.value];
+        else if (labels->value_dimensions[link.value] == DIM_TID)
+            route.thread = numbers[link.value];
+        plan->routes[set] = route;
+    }
+    free(numbers);
+}
+
+static void glance_at(void *context, unsigned worker, const struct batch *batch)
+{
+    (void)worker;
+    struct glance *glance = context;
+    double scale = batch->buckets ? 1 : glance->stride;
+    for (size_t row = 0; row < batch->count; row++) {
+        set_id set = batch->labels[row];
+        if (batch_weight(batch, row) == 0)
+            continue;
+        struct op_glance **op =
+            &glance->ops[labels_kind(glance->labels, set)][glance->routes[set].op];
+        if (!*op)
+            *op = xcalloc(1, sizeof **op);
+        (*op)->rows[latency_level(batch->latency[row])] += scale;
+        (*op)->time += scale * (double)batch_sum(batch, row);
+    }
+}
+
+static bool saw_kind(const struct glance *glance, enum kind kind)
+{
+    for (size_t op = 0; op < MAX_OPS; op++)
+        if (glance->ops[kind][op])
+            return true;
+    return false;
+}
+
+/* The busiest first. Room that is left goes to ops that the glance missed: they may be rare and
+ * very slow. */
+static void choose_series(struct plan *plan, const struct glance *glance)
+{
+    uint8_t *series_of = plan->series_of[plan->kind];
+    memset(plan->series_of, NOT_SURVEYED, sizeof plan->series_of);
+    memset(series_of, MAX_SERIES, MAX_OPS);
+    while (plan->series_count < MAX_SERIES) {
+        size_t best = MAX_OPS;
+        double most = glance->stride > 1 ? -2 : -1;
+        for (size_t op = 0; op < glance->op_count; op++) {
+            const struct op_glance *seen = glance->ops[plan->kind][op];
+            double time = seen ? seen->time : -1;
+            if (series_of[op] == MAX_SERIES && time > most) {
+                most = time;
+                best = op;
+            }
+        }
+        if (best == MAX_OPS)
+            break;
+        series_of[best] = (uint8_t)plan->series_count;
+        plan->ops[plan->series_count++] = glance->op_values[best];
+    }
+}
+
+/* A row's chance is the best of three: an even share for each latency level of each series, for
+ * each row, and for each unit of time. */
+static void choose_chances(struct plan *plan, const struct glance *glance)
+{
+    double(*rows)[LEVELS] = xcalloc(MAX_SERIES + 1, sizeof *rows);
+    double all_rows = 0, all_time = 0, occupied = 0;
+    for (size_t op = 0; op < MAX_OPS; op++) {
+        const struct op_glance *seen = glance->ops[plan->kind][op];
+        for (size_t level = 0; seen && level < LEVELS; level++) {
+            double *cell = &rows[plan->series_of[plan->kind][op]][level];
+            occupied += *cell == 0 && seen->rows[level] > 0;
+            *cell += seen->rows[level];
+            all_rows += seen->rows[level];
+            all_time += seen->rows[level] * exp2((double)level / LEVELS_PER_OCTAVE);
+        }
+    }
+    memset(plan->keep, 0xff, sizeof plan->keep);
+    for (size_t level = 0; all_rows > WHOLE_ROWS && level < LEVELS; level++) {
+        double least = fmax(1 / all_rows, exp2((double)level / LEVELS_PER_OCTAVE) / all_time);
+        for (size_t series = 0; series <= MAX_SERIES; series++) {
+            double cell = fmax(rows[series][level], 1);
+            double chance = SAMPLE_PART * fmax(least, 2 / (occupied * cell));
+            if (chance < 1)
+                plan->keep[series][level] = (uint32_t)(chance * UINT32_MAX);
+        }
+    }
+    free(rows);
+}
+
+struct plan *plan_new(const struct view *view)
+{
+    struct plan *plan = xcalloc(1, sizeof *plan);
+    struct glance *glance = xcalloc(1, sizeof *glance);
+    route_sets(view->labels, plan, glance);
+
+    size_t stride = MAX(view->store->events.chunks.count / GLANCED_CHUNKS, 1);
+    glance->labels = view->labels;
+    glance->routes = plan->routes;
+    glance->stride = (double)stride;
+    view_scan(view, &(struct scan){.stride = stride, .visit = glance_at, .context = glance});
+
+    plan->kind = !saw_kind(glance, KIND_WORK) && saw_kind(glance, KIND_CALL) ? KIND_CALL : KIND_WORK;
+    choose_series(plan, glance);
+    choose_chances(plan, glance);
+
+    for (size_t kind = 0; kind < KIND_COUNT; kind++)
+        for (size_t op = 0; op < MAX_OPS; op++)
+            free(glance->ops[kind][op]);
+    free(glance);
+    return plan;
+}
+
+void plan_free(struct plan *plan)
+{
+    free(plan->routes);
+    free(plan->tids.items);
+    free(plan);
+}

@@ -1,0 +1,175 @@
+/* The search for a period among episodes. */
+#include <math.h>
+
+#include "analysis/findings/chance.h"
+#include "analysis/findings/episodes.h"
+
+#define MIN_BEATS 4
+#define MAX_BEATS 1024
+#define MIN_PERIOD_SLOTS 4
+#define MIN_EVIDENCE 14
+/* Enough where the episodes tried stand far above all others, which chance rarely brings about. */
+#define MIN_EVIDENCE_IF_APART 4
+#define MIN_HIT_SHARE 0.6
+
+static const double tolerances[] = {0.005, 0.02, 0.06, 0.15};
+
+/* The strongest episodes, in order of time. */
+struct train {
+    const struct survey *survey;
+    const double *counts_before;
+    const struct episode *items[MAX_BEATS];
+    size_t count;
+    bool apart;
+};
+
+struct fit {
+    double period, reach; /* a beat follows the last by period - reach to period + reach */
+    double least_strength;
+    double evidence;
+};
+
+/* Whether an episode follows the i-th after one period. *next only ever moves forward. */
+static bool is_followed(const struct train *train, const struct fit *fit, size_t i, size_t *next)
+{
+    double due = (double)(train->items[i]->from - train->survey->start) + fit->period;
+    *next = MAX(*next, i + 1);
+    for (; *next < train->count; ++*next) {
+        double late = (double)(train->items[*next]->from - train->survey->start) - due;
+        if (late >= -fit->reach)
+            return late <= fit->reach;
+    }
+    return false;
+}
+
+static double operations_before(const struct train *train, double offset)
+{
+    double position = CLAMP(offset / train->survey->slot_width, 0, SLOTS);
+    return train->counts_before[(size_t)position];
+}
+
+/* The chance that an episode falls one period after the i-th, if they fall on operations at
+ * random. Counting operations rather than time keeps a workload's own rhythm from passing. */
+static double chance_of_follower(const struct train *train, const struct fit *fit, size_t i)
+{
+    const struct survey *survey = train->survey;
+    double due = (double)(train->items[i]->from - survey->start) + fit->period;
+    double within = operations_before(train, due + fit->reach + survey->slot_width) -
+                    operations_before(train, due - fit->reach);
+    double share = fmax(within / train->counts_before[SLOTS],
+                        2 * fit->reach / (double)(survey->end - survey->start));
+    return -expm1(-share * (double)train->count);
+}
+
+static double evidence_for(const struct train *train, const struct fit *fit)
+{
+    double hits = 0, chances = 0, trials = (double)train->count - 1;
+    size_t next = 0;
+    for (size_t i = 0; i + 1 < train->count; i++)
+        hits += is_followed(train, fit, i, &next);
+    double span = (double)(train->survey->end - train->survey->start);
+    if (hits < MIN_BEATS - 1 || hits < MIN_HIT_SHARE * trials ||
+        (hits < 8 && hits * fit->period < 0.4 * span))
+        return 0;
+    for (size_t i = 0; i + 1 < train->count; i++)
+        chances += chance_of_follower(train, fit, i);
+    /* One hit is spent on choosing the period. */
+    double evidence = -log_chance_of_hits(hits - 1, trials - 1, chances / trials);
+    return evidence >= (train->apart && hits == trials ? MIN_EVIDENCE_IF_APART : MIN_EVIDENCE)
+               ? evidence
+               : 0;
+}
+
+/* Histograms place an episode only to the nearest interval. */
+static double time_grain(const struct survey *survey)
+{
+    const struct bucket *bucket = survey->all.row_count ? survey->all.rows[0].bucket : NULL;
+    return bucket ? 1.05 * (double)(bucket->to - bucket->from) : 0;
+}
+
+static void try_train(const struct train *train, double least_strength, struct fit *best)
+{
+    double gaps[MAX_BEATS], grain = time_grain(train->survey);
+    for (size_t i = 1; i < train->count; i++)
+        gaps[i - 1] = (double)(train->items[i]->from - train->items[i - 1]->from);
+    double median = median_of(gaps, train->count - 1);
+    /* Strays between the beats shorten gaps, so a longer one is worth a try. */
+    double periods[] = {median, gaps[(train->count - 1) * 3 / 4]};
+    for (size_t p = 0; p < COUNT_OF(periods); p++) {
+        if (periods[p] < MIN_PERIOD_SLOTS * train->survey->slot_width || periods[p] < 2.5 * grain)
+            continue;
+        for (size_t t = 0; t <= COUNT_OF(tolerances); t++) {
+            double reach = t < COUNT_OF(tolerances) ? tolerances[t] * periods[p] : grain;
+            struct fit fit = {periods[p], reach, least_strength};
+            fit.evidence = reach > 0 && reach < 0.3 * fit.period ? evidence_for(train, &fit) : 0;
+            if (fit.evidence > best->evidence)
+                *best = fit;
+        }
+    }
+}
+
+static void fill_train(struct train *train, const struct episode *episodes, size_t count,
+                       double least_strength)
+{
+    train->count = 0;
+    for (size_t i = 0; i < count && train->count < MAX_BEATS; i++) {
+        /* One that began before the last is part of the same trouble. */
+        bool later = train->count == 0 || episodes[i].from > train->items[train->count - 1]->from;
+        if (episodes[i].strength >= least_strength && later)
+            train->items[train->count++] = &episodes[i];
+    }
+}
+
+/* Tries the strongest 4, 5, 6, 7, 8, 10, 12... and any that stand apart from the rest. */
+static struct fit best_fit(struct train *train, const struct episode *episodes, size_t count)
+{
+    double *strengths = xreallocarray(NULL, count, sizeof *strengths);
+    for (size_t i = 0; i < count; i++)
+        strengths[i] = -episodes[i].strength;
+    sort_array(strengths, count, sizeof *strengths, compare_doubles);
+
+    struct fit best = {0};
+    for (size_t taken = MIN_BEATS, due = MIN_BEATS; taken <= MIN(count, MAX_BEATS); taken++) {
+        double least = -strengths[taken - 1], next = taken < count ? -strengths[taken] : 0;
+        if (least == next || (taken < due && least < 1.5 * next))
+            continue;
+        due = taken + taken / (taken < 32 ? 4 : 2);
+        fill_train(train, episodes, count, least);
+        train->apart = next > 0 ? least >= 3 * next : episodes[0].slow.count >= 3;
+        if (train->count >= MIN_BEATS)
+            try_train(train, least, &best);
+    }
+    free(strengths);
+    return best;
+}
+
+bool find_rhythm(const struct survey *survey, const struct episode *episodes, size_t count,
+                 const double *counts_before, struct rhythm *rhythm, bool *on_beat)
+{
+    if (count < MIN_BEATS)
+        return false;
+    struct train train = {survey, counts_before};
+    struct fit fit = best_fit(&train, episodes, count);
+    if (fit.evidence == 0)
+        return false;
+
+    /* A wide reach takes in the beats that came a little late, which the best fit may leave out. */
+    fill_train(&train, episodes, count, fit.least_strength);
+    fit.reach = fmax(fit.reach, fmax(0.1 * fit.period, fmin(time_grain(survey), 0.3 * fit.period)));
+    memset(on_beat, 0, count * sizeof *on_beat);
+    *rhythm = (struct rhythm){.evidence = fit.evidence, .from = INT64_MAX, .to = INT64_MIN};
+    double intervals = 0;
+    for (size_t i = 0, next = 0; i + 1 < train.count; i++) {
+        if (!is_followed(&train, &fit, i, &next))
+            continue;
+        on_beat[train.items[i] - episodes] = on_beat[train.items[next] - episodes] = true;
+        rhythm->period += (double)(train.items[next]->from - train.items[i]->from);
+        rhythm->from = MIN(rhythm->from, train.items[i]->from);
+        rhythm->to = MAX(rhythm->to, train.items[next]->to);
+        intervals++;
+    }
+    rhythm->period /= fmax(intervals, 1);
+    for (size_t i = 0; i < count; i++)
+        rhythm->beats += on_beat[i];
+    return rhythm->beats >= MIN_BEATS;
+}

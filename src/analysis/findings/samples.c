@@ -1,0 +1,124 @@
+#include "analysis/findings/samples.h"
+
+#include <math.h>
+
+void tally_add(struct tally *tally, const struct sample *row)
+{
+    tally->count += row->weight;
+    tally->time += row->time;
+    /* A bucket that was kept by chance brings all its operations at once. */
+    tally->variance += row->thinning == 1 ? row->weight : row->weight * row->weight;
+    tally->estimated |= row->thinning != 1 || row->bucket;
+}
+
+void tally_merge(struct tally *into, const struct tally *from)
+{
+    into->count += from->count;
+    into->time += from->time;
+    into->variance += from->variance;
+    into->estimated |= from->estimated;
+}
+
+double tally_mean(const struct tally *tally)
+{
+    return tally->count > 0 ? tally->time / tally->count : 0;
+}
+
+double tally_thinning(const struct tally *tally)
+{
+    return tally->count > 0 ? fmax(tally->variance / tally->count, 1) : 1;
+}
+
+/* The margin keeps 0.99 * 100 from being rounded up to 100. */
+static double nearest_rank(double fraction, double count)
+{
+    return fraction * count * (1 - 1e-12);
+}
+
+size_t series_rows_up_to(const struct series *series, int64_t latency)
+{
+    size_t low = 0, high = series->row_count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (series->rows[middle].latency <= latency)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* The least latency at which so many series together reach a rank. */
+static int64_t latency_at_rank(const struct series *series, size_t count, double rank)
+{
+    int64_t low = 0, high = 0;
+    for (size_t i = 0; i < count; i++)
+        if (series[i].row_count > 0)
+            high = MAX(high, series[i].rows[series[i].row_count - 1].latency);
+    while (low < high) {
+        int64_t middle = low + (high - low) / 2;
+        double reached = 0;
+        for (size_t i = 0; i < count; i++) {
+            size_t rows = series_rows_up_to(&series[i], middle);
+            reached += rows > 0 ? series[i].rows[rows - 1].rank : 0;
+        }
+        if (reached >= rank)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+int64_t series_quantile(const struct series *series, double fraction)
+{
+    return latency_at_rank(series, 1, nearest_rank(fraction, series->count));
+}
+
+int64_t survey_quantile(const struct survey *survey, double fraction)
+{
+    return latency_at_rank(survey->series, MAX_SERIES + 1,
+                           nearest_rank(fraction, survey->all.count));
+}
+
+/* `position` is 0 to 1 among the rows that share this row's latency. */
+static void place_quantile(const struct survey *survey, const struct sample *row, double position,
+                           struct quantile *quantile)
+{
+    quantile->value = quantile->low = (double)row->latency;
+    quantile->high = quantile->low + (row->bucket ? 0 : (double)survey->view->store->resolution);
+    if (row->bucket && row->bucket->high != OPEN_END) {
+        quantile->low = (double)row->bucket->low;
+        quantile->high = (double)row->bucket->high;
+        quantile->value = quantile->low + position * (quantile->high - quantile->low);
+    }
+}
+
+struct quantile window_quantile(const struct survey *survey, const struct series *series,
+                                size_t first, size_t last, double fraction)
+{
+    struct quantile quantile = {0};
+    const struct sample *row, *end = series->rows + series->row_count;
+    for (row = series->rows; row < end; row++)
+        if (row->slot >= first && row->slot <= last)
+            tally_add(&quantile.tally, row);
+
+    double rank = nearest_rank(fraction, quantile.tally.count), below = 0;
+    for (row = series->rows; row < end;) {
+        const struct sample *member = NULL;
+        double equal = 0;
+        for (int64_t latency = row->latency; row < end && row->latency == latency; row++) {
+            if (row->slot >= first && row->slot <= last) {
+                equal += row->weight;
+                member = row;
+            }
+        }
+        if (member && below + equal >= rank) {
+            place_quantile(survey, member, (rank - below) / equal, &quantile);
+            quantile.lump = equal / quantile.tally.count;
+            break;
+        }
+        below += equal;
+    }
+    return quantile;
+}

@@ -1,0 +1,37 @@
+/* Figures of the survey's weighted rows. */
+#pragma once
+
+#include "analysis/findings/survey.h"
+
+/* Zero-initialise. */
+struct tally {
+    double count, time;
+    double variance; /* of `count`, were the rows independent */
+    bool estimated;
+};
+
+void tally_add(struct tally *tally, const struct sample *row);
+void tally_merge(struct tally *into, const struct tally *from);
+/* 0 if it is empty. */
+double tally_mean(const struct tally *tally);
+/* How many operations each independent observation in it stands for; at least 1. */
+double tally_thinning(const struct tally *tally);
+
+/* Nearest rank, `fraction` being 0 to 1; 0 if there are no rows. */
+int64_t series_quantile(const struct series *series, double fraction);
+/* The same over all series together. */
+int64_t survey_quantile(const struct survey *survey, double fraction);
+/* The number of a series' rows with a latency of at most `latency`. */
+size_t series_rows_up_to(const struct series *series, int64_t latency);
+
+/* A quantile of part of a series. Within buckets it is interpolated. */
+struct quantile {
+    double value;
+    double low, high; /* the true value lies between */
+    double lump;      /* the share of the operations that lie between those too */
+    struct tally tally;
+};
+
+/* Of the rows that completed in slots `first` to `last`. */
+struct quantile window_quantile(const struct survey *survey, const struct series *series,
+                                size_t first, size_t last, double fraction);

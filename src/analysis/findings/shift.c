@@ -1,0 +1,148 @@
+/* `shift`: an operation's latency stepped up or down, and stayed there. */
+#include <math.h>
+
+#include "analysis/findings/census.h"
+#include "analysis/findings/detectors.h"
+#include "analysis/findings/levels.h"
+
+#define MIN_SHARE_OF_TIME 0.03
+/* A traced call costs more or less as the tracer and its subject change processors. */
+#define TRACER_DRIFT (60 * NS_PER_US)
+#define TRACER_DRIFT_RATIO 5
+
+static const struct figure {
+    const char *name;
+    double fraction, min_ratio;
+} figures[] = {{"median", 0.5, 1.7}, {"p90", 0.9, 2.5}};
+
+struct shift {
+    const struct series *series;
+    struct step step;
+    const struct step *back; /* the step that undid it, or NULL */
+    bool rose;
+    const struct figure *figure;
+    struct quantile fast, slow;
+};
+
+static const struct stretch *slow_stretch(const struct shift *shift)
+{
+    return shift->rose ? &shift->step.after : &shift->step.before;
+}
+
+/* Rounding can double a latency that hardly moved, if most operations cross one boundary. */
+static bool exceeds_precision(const struct quantile *fast, const struct quantile *slow)
+{
+    return slow->low >= 1.3 * fast->high ||
+           (slow->low >= fast->high && fast->low > 0 && fmin(fast->lump, slow->lump) < 0.6);
+}
+
+static bool confirm(const struct survey *survey, struct shift *shift)
+{
+    const struct stretch *slow = slow_stretch(shift);
+    const struct stretch *fast = shift->rose ? &shift->step.before : &shift->step.after;
+    for (shift->figure = figures; shift->figure < figures + COUNT_OF(figures); shift->figure++) {
+        double fraction = shift->figure->fraction;
+        shift->fast = window_quantile(survey, shift->series, fast->first, fast->last, fraction);
+        shift->slow = window_quantile(survey, shift->series, slow->first, slow->last, fraction);
+        bool drift = survey->sequential && shift->slow.value - shift->fast.value < TRACER_DRIFT &&
+                     shift->slow.value < TRACER_DRIFT_RATIO * shift->fast.value;
+        if (shift->fast.tally.count > 0 && !drift && exceeds_precision(&shift->fast, &shift->slow) &&
+            shift->slow.value >= shift->figure->min_ratio * shift->fast.value)
+            return true;
+    }
+    return false;
+}
+
+/* Marks the rows of the slow stretch, and returns the value that the slow ones share, if any. */
+static value_id explain(const struct survey *survey, const struct shift *shift, bool *routine)
+{
+    const struct stretch *slow = slow_stretch(shift);
+    double between = sqrt(fmax(shift->fast.value, 1) * shift->slow.value), loading = 0;
+    struct census census = {0};
+    for (size_t i = 0; i < shift->series->row_count; i++) {
+        struct sample *row = &shift->series->rows[i];
+        bool inside = row->slot >= slow->first && row->slot <= slow->last;
+        census_add(&census, row, inside && (double)row->latency > between);
+        row->explained |= inside && (double)row->latency < 30 * shift->slow.value;
+        loading += inside && row->routine ? row->weight : 0;
+    }
+    *routine = loading > 0.5 * shift->slow.tally.count;
+    value_id culprit = census_culprit(&census, survey->view->labels);
+    census_free(&census);
+    return culprit;
+}
+
+/* When the first operation at the new level began, as near as the sample tells. */
+static int64_t step_time(const struct survey *survey, const struct series *series,
+                         const struct step *step)
+{
+    int64_t time = survey_slot_start(survey, step->slot);
+    for (size_t i = 0; i < series->row_count; i++)
+        if (series->rows[i].slot == step->slot && series->rows[i].bucket)
+            return series->rows[i].bucket->from;
+    int64_t typical = survey->view->unit == UNIT_NS ? (int64_t)exp2(step->after.level) : 0;
+    return MAX(time - typical, survey_slot_start(survey, step->before.first));
+}
+
+static void report_shift(const struct survey *survey, const struct shift *shift, value_id culprit,
+                         double excess, struct candidates *candidates)
+{
+    const struct quantile *before = shift->rose ? &shift->fast : &shift->slow;
+    const struct quantile *after = shift->rose ? &shift->slow : &shift->fast;
+    const char *name = op_name(survey, shift->series->op);
+    int64_t from = step_time(survey, shift->series, &shift->step);
+    int64_t to = shift->back ? step_time(survey, shift->series, shift->back) : OPEN_END;
+
+    struct draft draft = draft_begin(survey, "shift");
+    draft_say(&draft, "%s%s stepped %s at about %s", name ? name : "Latency", name ? " latency" : "",
+              shift->rose ? "up" : "down", say_moment(survey, from).text);
+    draft_say(&draft, ": its %s went from %s to %s", shift->figure->name,
+              say_latency(survey, before->value, before->tally.estimated).text,
+              say_latency(survey, after->value, after->tally.estimated).text);
+    if (shift->back)
+        draft_say(&draft, ", until about %s", say_moment(survey, to).text);
+    draft_say(&draft, ".");
+    if (culprit != NO_VALUE) {
+        draft_say(&draft, " The slower ones are");
+        draft_say_place(&draft, culprit);
+        draft_say(&draft, ".");
+    }
+    draft_where(&draft, shift->series->op);
+    draft_during(&draft, from, to);
+    draft_submit(&draft, excess, candidates);
+}
+
+static bool undoes(const struct step *next, const struct step *step)
+{
+    return next->before.first == step->after.first &&
+           fabs(next->after.level - step->before.level) <
+               0.35 * fabs(step->after.level - step->before.level);
+}
+
+static void examine_series(const struct survey *survey, const struct series *series,
+                           struct candidates *candidates)
+{
+    struct step steps[MAX_STRETCHES];
+    size_t count = find_steps(series, steps);
+    for (size_t i = 0; i < count; i++) {
+        struct shift shift = {series, steps[i], .rose = steps[i].after.level > steps[i].before.level};
+        if (!confirm(survey, &shift))
+            continue;
+        if (shift.rose && i + 1 < count && undoes(&steps[i + 1], &steps[i]))
+            shift.back = &steps[++i];
+        /* By the typical latencies, since a few extreme calls would sway the means. */
+        double excess = shift.slow.tally.time *
+                        (1 - exp2(-fabs(shift.step.after.level - shift.step.before.level)));
+        bool routine;
+        value_id culprit = explain(survey, &shift, &routine);
+        if (!routine && survey_matters(survey, excess, MIN_SHARE_OF_TIME))
+            report_shift(survey, &shift, culprit, excess, candidates);
+    }
+}
+
+void find_shifts(struct survey *survey, struct candidates *candidates)
+{
+    for (size_t i = 0; i < survey->series_count; i++)
+        if (survey_matters(survey, survey->series[i].time, MIN_SHARE_OF_TIME))
+            examine_series(survey, &survey->series[i], candidates);
+}

@@ -1,0 +1,205 @@
+/* `stall` and `periodic` for spans in which nothing completed, though work was flowing before and
+ * after and nobody was waiting for more. */
+#include <math.h>
+
+#include "analysis/findings/chance.h"
+#include "analysis/findings/detectors.h"
+#include "analysis/findings/episodes.h"
+
+#define MIN_SHARE_OF_SPAN 0.01
+#define MIN_MISSED 30
+#define MIN_TRACED_SILENCE (100 * NS_PER_MS)
+
+/* An episode's `first` and `last` are the slots on either side, its strength is its length. */
+struct silences {
+    ARRAY(struct episode) all;
+    ARRAY(struct episode) open; /* those that no idle wait or gap in the recording accounts for */
+    double counts_before[SLOTS + 1];
+};
+
+/* With rows missing, silence says nothing. Inside a call, it is time on the processor. */
+static bool silence_has_meaning(const struct survey *survey)
+{
+    const struct store *store = survey->view->store;
+    for (size_t i = 0; i < store->inputs.count; i++)
+        if (store->inputs.items[i]->lost > 0 || (i > 0 && !store->inputs.items[i]->shares_clock))
+            return false;
+    return store->threshold == 0 && survey->view->unit != UNIT_CYCLES && !survey->has_calls &&
+           !survey->averaged && !survey->filtered;
+}
+
+static void collect_silences(const struct survey *survey, struct silences *silences)
+{
+    bool buckets = survey->view->store->buckets.count > 0, recorded = false;
+    size_t previous = SLOTS;
+    for (size_t slot = 0; slot < SLOTS; slot++) {
+        const struct pulse *pulse = &survey->pulses[slot];
+        silences->counts_before[slot + 1] =
+            silences->counts_before[slot] + (double)survey->all.slots[slot].count;
+        if (pulse->first > pulse->last) {
+            recorded |= pulse->recorded_empty;
+            continue;
+        }
+        if (previous < SLOTS && pulse->first > survey->pulses[previous].last) {
+            struct episode gap = {previous, slot, survey->pulses[previous].last, pulse->first};
+            gap.strength = (double)(gap.to - gap.from);
+            *ARRAY_PUSH(&silences->all) = gap;
+            int64_t idle_since = MIN(pulse->idle_since, survey->pulses[MIN(slot + 1, SLOTS - 1)].idle_since);
+            if (idle_since > gap.from + (gap.to - gap.from) / 2 && (recorded || !buckets))
+                *ARRAY_PUSH(&silences->open) = gap;
+        }
+        previous = slot;
+        recorded = false;
+    }
+}
+
+/* The operations that would have completed in it, at the lower of the rates before and after. */
+static double missed_operations(const struct silences *silences, const struct episode *gap)
+{
+    const double *before = silences->counts_before;
+    size_t width = gap->last - gap->first, reach = MAX(width, SLOTS / 64), end = gap->first + 1;
+    size_t left = MIN(reach, end), right = MIN(reach, SLOTS - gap->last);
+    double earlier = before[end] - before[end - left];
+    double later = before[gap->last + right] - before[gap->last];
+    if (fmin(earlier, later) < 10)
+        return 0;
+    return fmin(earlier / (double)left, later / (double)right) * (double)width;
+}
+
+/* Of the operations that were in progress for most of the gap, the last to begin, or NULL. */
+static const struct sample *find_holder(const struct survey *survey, const struct episode *gap)
+{
+    const struct sample *holder = NULL;
+    for (const struct sample *row = survey->all.rows; row < survey->all.rows + survey->all.row_count;
+         row++)
+        if (!row->bucket && row->slot >= gap->last && row->slot <= gap->last + 1 &&
+            sample_from(survey, row) <= gap->from + (gap->to - gap->from) / 2 &&
+            (!holder || row->latency < holder->latency))
+            holder = row;
+    return holder;
+}
+
+static size_t threads_around(const struct survey *survey, const struct episode *gap)
+{
+    size_t count = 0, before = gap->first / SLOTS_PER_CELL, after = gap->last / SLOTS_PER_CELL;
+    for (size_t i = 0; i < survey->thread_count; i++) {
+        const uint8_t *cells = survey->threads[i].cells;
+        count += (cells[before] || cells[before - (before > 0)]) &&
+                 (cells[after] || cells[after + (after + 1 < CELLS)]);
+    }
+    return count;
+}
+
+static void report_silence(const struct survey *survey, const struct silences *silences,
+                           const struct episode *gap, struct candidates *candidates)
+{
+    const struct sample *holder = find_holder(survey, gap);
+    /* With one thread, it is a gap between that thread's calls. */
+    if (holder ? holder->explained || holder->recurring
+               : missed_operations(silences, gap) < MIN_MISSED ||
+                     (survey->sequential && threads_around(survey, gap) < 2))
+        return;
+    struct draft draft = draft_begin(survey, "stall");
+    draft_say(&draft, "No ");
+    draft_say_rows(&draft, NO_VALUE, false);
+    draft_say(&draft, " completed for %s from %s", say_duration(gap->to - gap->from).text,
+              say_moment(survey, gap->from).text);
+    if (holder) {
+        value_id op = labels_get(survey->view->labels, holder->labels, DIM_OP);
+        value_id target = target_of(survey->view->labels, holder->labels);
+        draft_say(&draft, ", while one ");
+        draft_say_rows(&draft, op, false);
+        draft_say_place(&draft, target);
+        draft_say(&draft, " took %s.", say_latency(survey, (double)holder->latency, false).text);
+        draft_where(&draft, op);
+        draft_where(&draft, target);
+        draft_during(&draft, gap->from, holder->end);
+    } else {
+        draft_say(&draft, "; at the rate around it, %s would have.",
+                  say_count(missed_operations(silences, gap), true).text);
+        /* The command takes in both sides, since the span itself holds nothing. */
+        int64_t length = gap->to - gap->from, origin = survey->view->store->start;
+        draft_during(&draft, MAX(gap->from - length, survey->start),
+                     MIN(gap->to + length, survey->end));
+        draft.finding.from_ns = gap->from - origin;
+        draft.finding.to_ns = gap->to - origin;
+    }
+    draft_submit(&draft, gap->strength, candidates);
+}
+
+static bool is_material(const struct survey *survey, double length)
+{
+    return length >= MIN_SHARE_OF_SPAN * (double)(survey->end - survey->start) &&
+           (!survey->sequential || length >= MIN_TRACED_SILENCE);
+}
+
+/* The length from which a silence is far beyond all the others. */
+static double outlying_length(const struct survey *survey, const struct silences *silences)
+{
+    size_t count = silences->all.count;
+    if (survey->view->store->buckets.count > 0)
+        return silences->open.count <= MAX_OUTLIERS ? 0 : INFINITY;
+    double *lengths = xcalloc(count + 1, sizeof *lengths), top[OUTLIER_CONTEXT] = {0};
+    for (size_t i = 0; i < count; i++)
+        lengths[i] = silences->all.items[i].strength;
+    sort_array(lengths, count, sizeof *lengths, compare_doubles);
+    size_t taken = MIN(count / 2, OUTLIER_CONTEXT);
+    for (size_t i = 0; i < taken; i++)
+        top[i] = lengths[count - 1 - i];
+    free(lengths);
+    double finest = fmax(survey->slot_width, (double)survey->view->store->time_resolution);
+    size_t outliers = count_outliers(top, taken, finest);
+    return outliers > 0 ? top[outliers - 1] : INFINITY;
+}
+
+/* Pauses at a steady interval, in work that flows most of the time. */
+static void find_pauses(const struct survey *survey, const struct silences *silences,
+                        struct candidates *candidates)
+{
+    ARRAY(struct episode) pauses = {0};
+    for (const struct episode *gap = silences->open.items;
+         gap && gap < silences->open.items + silences->open.count; gap++)
+        if (gap->last - gap->first > 2 && missed_operations(silences, gap) >= MIN_MISSED / 2.0 &&
+            gap->strength >= 3 * (double)survey->view->store->time_resolution)
+            *ARRAY_PUSH(&pauses) = *gap;
+    bool *on_beat = xcalloc(pauses.count + 1, sizeof *on_beat);
+    struct rhythm rhythm;
+    double time = 0;
+    if (find_rhythm(survey, pauses.items, pauses.count, silences->counts_before, &rhythm, on_beat))
+        for (size_t i = 0; i < pauses.count; i++)
+            time += on_beat[i] && !find_holder(survey, &pauses.items[i]) ? pauses.items[i].strength : 0;
+    if (is_material(survey, time) && time < 0.3 * rhythm.period * (double)rhythm.beats &&
+        !span_is_reported(survey, candidates, "periodic", rhythm.from, rhythm.to)) {
+        struct draft draft = draft_begin(survey, "periodic");
+        draft.finding.period_ns = llround(rhythm.period);
+        draft_say(&draft, "About every %s (%zu times from %s), no ",
+                  say_duration(draft.finding.period_ns).text, rhythm.beats,
+                  say_moment(survey, rhythm.from).text);
+        draft_say_rows(&draft, NO_VALUE, false);
+        draft_say(&draft, " completed for about %s.",
+                  say_duration(llround(time / (double)rhythm.beats)).text);
+        draft_during(&draft, rhythm.from, rhythm.to);
+        draft_submit(&draft, time, candidates);
+    }
+    free(on_beat);
+    free(pauses.items);
+}
+
+void find_silences(const struct survey *survey, struct candidates *candidates)
+{
+    if (!silence_has_meaning(survey) || survey->all.count < MIN_MISSED)
+        return;
+    struct silences *silences = xcalloc(1, sizeof *silences);
+    collect_silences(survey, silences);
+    double least = outlying_length(survey, silences);
+    for (size_t i = 0; i < silences->open.count; i++) {
+        const struct episode *gap = &silences->open.items[i];
+        if (gap->strength >= least && is_material(survey, gap->strength) &&
+            !span_is_reported(survey, candidates, "stall", gap->from, gap->to))
+            report_silence(survey, silences, gap, candidates);
+    }
+    find_pauses(survey, silences, candidates);
+    free(silences->all.items);
+    free(silences->open.items);
+    free(silences);
+}

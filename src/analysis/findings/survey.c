@@ -1,0 +1,353 @@
+#include "analysis/findings/survey.h"
+
+#include <math.h>
+
+#include "analysis/findings/plan.h"
+#include "analysis/findings/samples.h"
+#include "base/parallel.h"
+
+/* If the glance was misleading, the sample is halved until it has no more rows than this. */
+#define MAX_SAMPLE_ROWS 150000
+/* Beyond this the sums in a slot could wrap around. */
+#define MAX_TIMED_COUNT 1e16
+#define MIN_ROWS_FOR_USUAL 10
+/* A tracer that stops its subject at every call adds delays of a few milliseconds by itself. */
+#define TRACER_NOISE (10 * NS_PER_MS)
+
+/* One worker's share of the pass. */
+struct gathered {
+    struct slot (*slots)[SLOTS];
+    struct pulse *pulses;
+    struct presence *threads;
+    ARRAY(struct sample) rows;
+    unsigned halvings;
+    bool saw_calls;
+};
+
+struct pass {
+    const struct survey *survey;
+    const struct plan *plan;
+    struct gathered workers[MAX_WORKERS];
+};
+
+static uint32_t draw(uint64_t id)
+{
+    uint64_t mixed = (id + 1) * UINT64_C(0x9e3779b97f4a7c15);
+    return (uint32_t)((mixed ^ mixed >> 32) * UINT64_C(0xbf58476d1ce4e5b9) >> 32);
+}
+
+static void halve_to(struct gathered *gathered, unsigned halvings)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < gathered->rows.count; i++)
+        if (draw(~gathered->rows.items[i].id) <= UINT32_MAX >> halvings)
+            gathered->rows.items[kept++] = gathered->rows.items[i];
+    gathered->rows.count = kept;
+    gathered->halvings = halvings;
+}
+
+static void keep_row(struct gathered *gathered, const struct batch *batch, size_t row,
+                     struct sample sample, uint32_t keep)
+{
+    if (draw(~sample.id) > UINT32_MAX >> gathered->halvings)
+        return;
+    sample.end = batch->end[row];
+    sample.latency = batch->latency[row];
+    sample.labels = batch->labels[row];
+    sample.bucket = batch->buckets ? batch->buckets[row] : NULL;
+    sample.weight = (double)batch_weight(batch, row);
+    sample.time = (double)batch_sum(batch, row);
+    sample.thinning = (float)(0x1p32 / ((double)keep + 1));
+    *ARRAY_PUSH(&gathered->rows) = sample;
+    if (gathered->rows.count > MAX_SAMPLE_ROWS)
+        halve_to(gathered, gathered->halvings + 1);
+}
+
+static void start_gathering(struct gathered *gathered, const struct survey *survey)
+{
+    gathered->slots = xcalloc(MAX_SERIES + 1, sizeof *gathered->slots);
+    gathered->threads = xcalloc(survey->thread_count + 1, sizeof *gathered->threads);
+    gathered->pulses = xcalloc(SLOTS, sizeof *gathered->pulses);
+    for (size_t slot = 0; slot < SLOTS; slot++)
+        gathered->pulses[slot] = (struct pulse){INT64_MAX, INT64_MIN, INT64_MAX};
+}
+
+static void mark_long_call(const struct survey *survey, struct presence *thread, int64_t start,
+                           size_t slot)
+{
+    for (size_t cell = survey_slot(survey, start) / SLOTS_PER_CELL; cell < slot / SLOTS_PER_CELL;
+         cell++)
+        thread->cells[cell] = MAX(thread->cells[cell], CELL_IN_CALL);
+}
+
+/* Takes the rows from `row` on that complete in the same slot, and returns the next one. Rows come
+ * nearly in order of time, so such runs are long. `plain` rows are events of weight 1. */
+static ALWAYS_INLINE size_t gather_run(const struct pass *pass, struct gathered *gathered,
+                                       const struct batch *batch, size_t row, bool plain)
+{
+    const struct survey *survey = pass->survey;
+    const struct plan *plan = pass->plan;
+    const uint8_t *kinds = survey->view->labels->kinds;
+    const int64_t *ends = batch->end, *latencies = batch->latency;
+    const int64_t finest = survey->view->store->resolution / 2;
+    const int64_t cell_width = (int64_t)survey->slot_width * SLOTS_PER_CELL;
+    const size_t slot = survey_slot(survey, ends[row]), first = row, count = batch->count;
+    const size_t thread_count = survey->thread_count;
+    const uint64_t first_id = (uint64_t)batch->sequence * CHUNK_ROWS;
+    /* The margins keep rounding from giving one moment two slots. */
+    const int64_t margin = 2 + (int64_t)(survey->slot_width / 1e9);
+    const int64_t low = survey_slot_start(survey, slot) + margin;
+    const int64_t high = survey_slot_start(survey, slot + 1) - margin;
+    struct pulse pulse = gathered->pulses[slot];
+
+    for (; row < count && (row == first || (ends[row] >= low && ends[row] < high)); row++) {
+        int64_t end = ends[row], latency = latencies[row];
+        uint64_t weight = plain ? 1 : (uint64_t)batch_weight(batch, row);
+        const struct bucket *bucket = plain || !batch->buckets ? NULL : batch->buckets[row];
+        if (weight == 0) {
+            pulse.recorded_empty = true;
+            continue;
+        }
+        set_id set = batch->labels[row];
+        struct route route = plan->routes[set];
+        pulse.first = MIN(pulse.first, bucket ? bucket->from : end);
+        pulse.last = MAX(pulse.last, bucket ? bucket->to : end);
+        if (route.thread < thread_count) {
+            gathered->threads[route.thread].cells[slot / SLOTS_PER_CELL] = CELL_COMPLETION;
+            if (UNLIKELY(latency > cell_width))
+                mark_long_call(survey, &gathered->threads[route.thread], end - latency, slot);
+        }
+        uint8_t series = plan->series_of[kinds[set]][route.op];
+        if (series == NOT_SURVEYED) {
+            pulse.idle_since = MIN(pulse.idle_since, end - latency);
+            gathered->saw_calls |= kinds[set] == KIND_CALL;
+            continue;
+        }
+        unsigned level = latency_level(latency);
+        gathered->slots[series][slot].count += weight;
+        gathered->slots[series][slot].levels +=
+            weight * (UNLIKELY(latency < finest) ? latency_level(finest) : level);
+        if (UNLIKELY(draw(first_id + row) <= plan->keep[series][level]))
+            keep_row(gathered, batch, row,
+                     (struct sample){.id = first_id + row, .slot = (uint16_t)slot, .series = series},
+                     plan->keep[series][level]);
+    }
+    gathered->pulses[slot] = pulse;
+    return row;
+}
+
+static void gather(void *context, unsigned worker, const struct batch *batch)
+{
+    struct pass *pass = context;
+    struct gathered *gathered = &pass->workers[worker];
+    if (!gathered->slots)
+        start_gathering(gathered, pass->survey);
+    for (size_t row = 0; row < batch->count;)
+        row = batch->weight || batch->buckets ? gather_run(pass, gathered, batch, row, false)
+                                              : gather_run(pass, gathered, batch, row, true);
+}
+
+static void add_slots(struct slot *into, const struct slot *from)
+{
+    for (size_t slot = 0; slot < SLOTS; slot++) {
+        into[slot].count += from[slot].count;
+        into[slot].levels += from[slot].levels;
+    }
+}
+
+/* Empties `from`. The outcome is the same however the batches were dealt. */
+static void merge(struct gathered *into, struct gathered *from, const struct survey *survey)
+{
+    for (size_t series = 0; series <= MAX_SERIES; series++)
+        if (series < survey->series_count || series == MAX_SERIES)
+            add_slots(into->slots[series], from->slots[series]);
+    for (size_t slot = 0; slot < SLOTS; slot++) {
+        struct pulse *pulse = &into->pulses[slot], other = from->pulses[slot];
+        pulse->first = MIN(pulse->first, other.first);
+        pulse->last = MAX(pulse->last, other.last);
+        pulse->idle_since = MIN(pulse->idle_since, other.idle_since);
+        pulse->recorded_empty |= other.recorded_empty;
+    }
+    for (size_t thread = 0; thread < survey->thread_count; thread++) {
+        uint8_t *cells = into->threads[thread].cells;
+        for (size_t cell = 0; cell < CELLS; cell++)
+            cells[cell] = MAX(cells[cell], from->threads[thread].cells[cell]);
+    }
+    into->saw_calls |= from->saw_calls;
+    for (size_t i = 0; i < from->rows.count; i++)
+        *ARRAY_PUSH(&into->rows) = from->rows.items[i];
+    halve_to(into, MAX(into->halvings, from->halvings));
+    while (into->rows.count > MAX_SAMPLE_ROWS)
+        halve_to(into, into->halvings + 1);
+
+    free(from->slots);
+    free(from->pulses);
+    free(from->threads);
+    free(from->rows.items);
+}
+
+static int by_latency(const void *a, const void *b)
+{
+    const struct sample *x = a, *y = b;
+    return x->latency != y->latency ? ORDER(x->latency, y->latency) : ORDER(x->id, y->id);
+}
+
+/* Moves the rows into the survey, series by series. */
+static void deal_rows(struct survey *survey, const struct gathered *gathered)
+{
+    survey->all.row_count = gathered->rows.count;
+    survey->all.rows = xcalloc(gathered->rows.count + 1, sizeof *survey->all.rows);
+    size_t counts[MAX_SERIES + 1] = {0}, used = 0;
+    for (size_t i = 0; i < gathered->rows.count; i++)
+        counts[gathered->rows.items[i].series]++;
+    for (size_t series = 0; series <= MAX_SERIES; series++) {
+        survey->series[series].rows = survey->all.rows + used;
+        used += counts[series];
+    }
+    for (size_t i = 0; i < gathered->rows.count; i++) {
+        struct sample row = gathered->rows.items[i];
+        struct series *series = &survey->series[row.series];
+        row.thinning = ldexpf(row.thinning, (int)gathered->halvings);
+        row.weight *= row.thinning;
+        row.time *= row.thinning;
+        series->rows[series->row_count++] = row;
+    }
+}
+
+static bool is_routine(const struct survey *survey, const struct sample *row)
+{
+    if (!survey->sequential || row->latency > 2 * TRACER_NOISE)
+        return false;
+    const char *name = path_base(labels_text_of(survey->view->labels, row->labels, DIM_FILE));
+    const char *suffix = strstr(name, ".so");
+    return suffix && (suffix[3] == '\0' || suffix[3] == '.');
+}
+
+static void finish_series(void *context, size_t index, unsigned worker)
+{
+    (void)worker;
+    struct survey *survey = context;
+    struct series *series = &survey->series[index];
+    sort_array(series->rows, series->row_count, sizeof *series->rows, by_latency);
+    series->exact = true;
+    for (size_t i = 0; i < series->row_count; i++) {
+        struct sample *row = &series->rows[i];
+        row->rank = series->count += row->weight;
+        row->routine = is_routine(survey, row);
+        series->time += row->time;
+        series->exact &= row->thinning == 1 && !row->bucket;
+    }
+    series->usual = (double)MAX(series_quantile(series, 0.5), survey->view->store->resolution);
+    series->usual = fmax(series->usual, 1);
+    if (series->op != NO_VALUE && series->count >= MIN_ROWS_FOR_USUAL)
+        for (size_t i = 0; i < series->row_count; i++)
+            series->rows[i].slowness = (float)((double)series->rows[i].latency / series->usual);
+}
+
+static void adopt(struct survey *survey, const struct plan *plan, struct gathered *gathered)
+{
+    survey->pulses = gathered->pulses;
+    survey->threads = gathered->threads;
+    survey->has_calls = gathered->saw_calls || plan->kind == KIND_CALL;
+    for (size_t thread = 0; thread < survey->thread_count; thread++)
+        survey->threads[thread].tid = plan->tids.items[thread];
+    for (size_t index = 0; index <= MAX_SERIES; index++) {
+        survey->series[index].op = index < plan->series_count ? plan->ops[index] : NO_VALUE;
+        survey->series[index].slots = gathered->slots[index];
+    }
+    deal_rows(survey, gathered);
+    free(gathered->rows.items);
+    parallel_for(survey->all.row_count > 5000 ? survey->view->workers : 1, MAX_SERIES + 1,
+                 finish_series, survey);
+
+    struct series *all = &survey->all;
+    all->slots = xcalloc(SLOTS, sizeof *all->slots);
+    all->exact = true;
+    for (const struct series *series = survey->series; series <= survey->series + MAX_SERIES;
+         series++) {
+        if (series->row_count > 0)
+            add_slots(all->slots, series->slots);
+        all->count += series->count;
+        all->time += series->time;
+        all->exact &= series->exact;
+    }
+    survey->timed &= all->count < MAX_TIMED_COUNT;
+    /* Threads that block side by side can add up to far more than the trace lasted. */
+    survey->reference = survey->timed && survey->sequential
+                            ? fmin(all->time, (double)(survey->end - survey->start))
+                            : all->time;
+}
+
+static void describe_inputs(struct survey *survey)
+{
+    const struct view *view = survey->view;
+    const struct store *store = view->store;
+    for (size_t i = 0; i < store->inputs.count; i++) {
+        survey->sequential |= store->inputs.items[i]->sequential && view->unit == UNIT_NS;
+        survey->averaged |= store->inputs.items[i]->averaged;
+    }
+    survey->filtered = view->min > 0 || view->max != INT64_MAX ||
+                       memchr(view->selected, 0, view->labels->set_count);
+    survey->start = MAX(store->start, view->from);
+    survey->end = MIN(store->end, view->to);
+    if (survey->filtered || store->clock == CLOCK_NONE) {
+        struct extent extent = view_extent(view);
+        survey->start = MAX(extent.start, view->from);
+        survey->end = extent.end;
+    }
+    survey->end = MAX(survey->end, survey->start);
+    survey->timed = store->clock != CLOCK_NONE && survey->end > survey->start;
+    survey->slot_width = ((double)(survey->end - survey->start) + 1) / SLOTS;
+}
+
+struct survey *survey_take(const struct view *view)
+{
+    struct survey *survey = xcalloc(1, sizeof *survey);
+    struct plan *plan = plan_new(view);
+    survey->view = view;
+    survey->kind = plan->kind;
+    survey->series_count = plan->series_count;
+    describe_inputs(survey);
+    survey->thread_count = survey->sequential && survey->timed ? plan->tids.count : 0;
+
+    struct pass pass = {survey, plan};
+    start_gathering(&pass.workers[0], survey);
+    view_scan(view, &(struct scan){.columns = COLUMN_BIT(COLUMN_END),
+                                   .parallel = true,
+                                   .visit = gather,
+                                   .context = &pass});
+    for (size_t worker = 1; worker < MAX_WORKERS; worker++)
+        if (pass.workers[worker].slots)
+            merge(&pass.workers[0], &pass.workers[worker], survey);
+    adopt(survey, plan, &pass.workers[0]);
+    plan_free(plan);
+    return survey;
+}
+
+void survey_free(struct survey *survey)
+{
+    free(survey->series[0].slots);
+    free(survey->all.slots);
+    free(survey->all.rows);
+    free(survey->pulses);
+    free(survey->threads);
+    free(survey);
+}
+
+int64_t sample_from(const struct survey *survey, const struct sample *row)
+{
+    if (row->bucket)
+        return row->bucket->from;
+    return survey->view->unit == UNIT_NS && !survey->averaged ? row->end - row->latency : row->end;
+}
+
+int64_t sample_to(const struct sample *row)
+{
+    return row->bucket ? row->bucket->to : row->end;
+}
+
+bool survey_matters(const struct survey *survey, double time, double share)
+{
+    return time > 0 && time >= share * survey->reference &&
+           (!survey->sequential || time >= TRACER_NOISE);
+}

@@ -1,0 +1,101 @@
+/* What the detectors know of a view, gathered in one pass and of bounded size: exact counts along
+ * the time axis, and a weighted sample of the rows. A small view is kept whole. Of a large one
+ * the sample keeps every row of a rare latency and thins the common ones. */
+#pragma once
+
+#include "analysis/scan.h"
+
+#define MAX_SERIES 16
+#define SLOTS 4096
+#define SLOTS_PER_CELL 8
+#define CELLS (SLOTS / SLOTS_PER_CELL)
+#define LEVELS_PER_OCTAVE 4
+
+struct sample {
+    int64_t end, latency;
+    double weight, time;         /* the operations and the time that it stands for */
+    double rank;                 /* the weight of its series up to and including it */
+    const struct bucket *bucket; /* NULL for an event */
+    uint64_t id;
+    float thinning; /* one row in so many like it was kept */
+    float slowness; /* latency over its series' usual one; 0 where that is unknown */
+    set_id labels;
+    uint16_t slot;
+    uint8_t series;
+    bool routine;   /* a program loading its libraries */
+    bool explained; /* a finding already accounts for its being slow */
+    bool recurring; /* it is like the spikes of a periodic finding */
+};
+
+/* Completions in one slice of time. */
+struct slot {
+    uint64_t count;
+    uint64_t levels; /* the sum of their logarithms of latency, in LEVELS_PER_OCTAVE */
+};
+
+/* The rows of one operation. */
+struct series {
+    value_id op;         /* NO_VALUE for a mixture */
+    struct sample *rows; /* by rising latency */
+    size_t row_count;
+    struct slot *slots;
+    double count, time;
+    double usual; /* the median, at least one step of the resolution */
+    bool exact;   /* events only, none left out */
+};
+
+/* Completions of any kind in one slot. */
+struct pulse {
+    int64_t first, last; /* first > last if there are none */
+    int64_t idle_since;  /* the earliest start among those that are not work */
+    bool recorded_empty; /* a histogram says that nothing completed */
+};
+
+enum { CELL_IN_CALL = 1, CELL_COMPLETION = 2 };
+
+/* When a thread was heard from. */
+struct presence {
+    value_id tid;
+    uint8_t cells[CELLS];
+};
+
+struct survey {
+    const struct view *view;
+    enum kind kind; /* of the rows in the series */
+    /* The busiest operations, then one more series for all the others. */
+    struct series series[MAX_SERIES + 1];
+    size_t series_count;
+    struct series all; /* every series' rows, one series after another */
+
+    bool timed; /* there is a time axis, and the slots divide [start, end] evenly */
+    int64_t start, end;
+    double slot_width;
+    struct pulse *pulses;
+    struct presence *threads; /* only where the inputs have every call of each thread */
+    size_t thread_count;
+
+    bool sequential, averaged, filtered, has_calls;
+    double reference; /* the time against which a finding is large or small */
+};
+
+struct survey *survey_take(const struct view *view);
+void survey_free(struct survey *survey);
+
+/* The slot of a moment; times beyond the ends go to the outer slots. */
+static inline size_t survey_slot(const struct survey *survey, int64_t time)
+{
+    double position = (double)(time - survey->start) / survey->slot_width;
+    return (size_t)CLAMP(position, 0, SLOTS - 1);
+}
+
+static inline int64_t survey_slot_start(const struct survey *survey, size_t slot)
+{
+    return survey->start + (int64_t)((double)slot * survey->slot_width);
+}
+
+/* When a row was in progress; for a bucket, its interval. */
+int64_t sample_from(const struct survey *survey, const struct sample *row);
+int64_t sample_to(const struct sample *row);
+
+/* Whether `time` is at least `share` of the reference, and more than a tracer's own noise. */
+bool survey_matters(const struct survey *survey, double time, double share);
