@@ -2,11 +2,13 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "analysis/findings/chance.h"
 #include "findings_trial.h"
 
 #define MAX_OPS 5
 #define MAX_THREADS 8
 #define POWERS 62
+#define PILOT_DRAWS 2000
 
 static const char *const op_names[MAX_OPS] = {"read", "write", "fsync", "openat", "fstat"};
 
@@ -25,6 +27,8 @@ struct world {
     enum shape shape;
     enum arrivals arrivals;
     double spread; /* the shape's parameter */
+ double width; /* the ratio of its quartiles */
+ size_t events;
     int ops, files, threads;
     double shares[MAX_OPS], medians[MAX_OPS];
     double duration, pause; /* the mean time between one thread's calls, or between arrivals */
@@ -98,8 +102,11 @@ static double choose_ops(struct world *world)
             world->shares[world->op] * world->medians[world->op])
             world->op = op;
     }
-    for (int i = 0; i < 2000; i++)
-        shape_mean += fmin(draw_shape(world), 1000) / 2000;
+    double pilot[PILOT_DRAWS];
+    for (int i = 0; i < PILOT_DRAWS; i++)
+        shape_mean += (pilot[i] = fmin(draw_shape(world), 1000)) / PILOT_DRAWS;
+    sort_array(pilot, PILOT_DRAWS, sizeof *pilot, compare_doubles);
+    world->width = pilot[PILOT_DRAWS * 3 / 4] / pilot[PILOT_DRAWS / 4];
     return mean * shape_mean;
 }
 
@@ -108,7 +115,8 @@ static void choose_workload(struct world *world, const struct trial_request *req
     static const int64_t resolutions[] = {1, NS_PER_US, NS_PER_US, 10 * NS_PER_US};
     double events = log_uniform(world, request->min_events, request->max_events);
     bool needs_threads = request->fault == FAULT_HANG || request->fault == FAULT_ERRORS;
-    world->shape = (enum shape)pick(world, SHAPE_COUNT);
+    world->events = (size_t)events;
+ world->shape = (enum shape)pick(world, SHAPE_COUNT);
     world->spread = uniform(world, 0, 1);
     world->arrivals = needs_threads || pick(world, 2) ? CLOSED_LOOP : (enum arrivals)(1 + pick(world, 2));
     world->threads = 1 + pick(world, MAX_THREADS);
@@ -157,7 +165,9 @@ static void plant_slow_rows(struct world *world, bool as_mode)
     struct truth *truth = &world->truth;
     bool variant = pick(world, 2);
     if (as_mode) {
-        truth->strength = log_uniform(world, 20, 500);
+        /* A wide distribution needs more distance before it has two peaks. */
+        truth->strength = log_uniform(world, 8, 100) * world->width;
+        world->duration *= world->arrivals == CLOSED_LOOP ? truth->strength : 1;
         truth->variant = variant ? "by file" : "at random";
         world->chance = variant ? 1 : uniform(world, 0.05, 0.6);
         world->files = variant ? 2 + pick(world, 7) : world->files;
@@ -287,7 +297,9 @@ static void simulate(struct world *world)
         int thread = 0;
         for (int other = 1; other < world->threads; other++)
             thread = free_at[other] < free_at[thread] ? other : thread;
-        if (free_at[thread] > world->duration)
+        if (world->truth.fault == FAULT_MODES && world->calls.count >= world->events)
+            world->truth.duration = (int64_t)(world->duration = free_at[thread]);
+        if (free_at[thread] >= world->duration)
             return;
         free_at[thread] = make_call(world, thread, free_at[thread]);
         free_at[thread] += world->pause * exponential(world);

@@ -41,9 +41,11 @@ static void add_episode(struct rung *rung, size_t first, size_t last)
         if (part->slow.count > 0) {
             extend(&episode, part->from, part->to);
             tally_merge(&episode.slow, &part->slow);
+ episode.centre += part->centre;
         }
     }
-    episode.count = rung->counts_before[last + 1] - rung->counts_before[first];
+    episode.centre /= fmax(episode.slow.time, 1);
+ episode.count = rung->counts_before[last + 1] - rung->counts_before[first];
     episode.strength = sqrt(episode.slow.count * episode.slow.time);
     *ARRAY_PUSH(&rung->episodes) = episode;
 }
@@ -81,8 +83,7 @@ bool rung_measure(struct rung *rung, const struct survey *survey, double slownes
     rung->slowness = slowness;
     rung->slow = (struct tally){0};
     rung->episodes.count = 0;
-    for (size_t slot = 0; slot < SLOTS; slot++)
-        rung->by_slot[slot].slow = (struct tally){0};
+    memset(rung->by_slot, 0, sizeof rung->by_slot);
     for (size_t i = series->row_count; i-- > 0;) {
         const struct sample *row = &series->rows[i];
         if (row->slowness < slowness) {
@@ -92,6 +93,7 @@ bool rung_measure(struct rung *rung, const struct survey *survey, double slownes
             extend(&rung->by_slot[row->slot], sample_from(survey, row), sample_to(row));
             tally_add(&rung->by_slot[row->slot].slow, row);
             tally_add(&rung->slow, row);
+ rung->by_slot[row->slot].centre += row->time * (double)(row->end - survey->start);
         }
     }
     if (!survey_matters(survey, rung->slow.time, MIN_SHARE_OF_TIME))

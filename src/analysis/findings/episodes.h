@@ -6,8 +6,9 @@
 struct episode {
     size_t first, last; /* slots */
     int64_t from, to;   /* the first start and last completion of its slow rows */
+    double centre;      /* their mean completion, weighted by time, from the survey's start */
     struct tally slow;
-    double count;    /* all operations that completed in it */
+    double count; /* all operations that completed in it */
     double strength; /* by which episodes are ranked */
 };
 
@@ -18,7 +19,7 @@ struct rung {
     struct tally slow;
     double counts_before[SLOTS + 1], slow_before[SLOTS + 1]; /* running totals by slot */
     ARRAY(struct episode) episodes;                          /* in order of time */
-    struct episode by_slot[SLOTS];
+    struct episode by_slot[SLOTS]; /* `centre` is not yet divided by the time */
 };
 
 /* The caller frees the rung with rung_free. */

@@ -10,7 +10,7 @@
 #define SMOOTHING 5 /* bins to each side of a triangular kernel */
 #define MAX_MODES 4
 #define MIN_PEAK_RATIO 3.5
-#define MAX_VALLEY 0.5
+#define MAX_VALLEY 0.6
 #define MIN_DEVIATIONS 4.0
 #define MIN_SHARE_OF_TIME 0.05
 

@@ -8,6 +8,7 @@
 /* With fewer, every n-th call is slow: a mode, and the program's own loop. */
 #define MIN_OPERATIONS_PER_PERIOD 15
 #define MIN_SLOWNESS 4
+#define MIN_CONTRAST 3
 
 struct periodic {
     const struct series *series;
@@ -22,21 +23,23 @@ static void examine_rung(const struct survey *survey, const struct rung *rung,
 {
     struct rhythm rhythm;
     bool *on_beat = xcalloc(rung->episodes.count + 1, sizeof *on_beat);
-    double time = 0, count = 0, width = 0;
+    double time = 0, count = 0, among = 0, width = 0;
     if (find_rhythm(survey, rung->episodes.items, rung->episodes.count, rung->counts_before, &rhythm,
                     on_beat)) {
         for (size_t i = 0; i < rung->episodes.count; i++) {
             const struct episode *episode = &rung->episodes.items[i];
             time += on_beat[i] ? episode->slow.time : 0;
             count += on_beat[i] ? episode->slow.count : 0;
-            width += on_beat[i] ? (double)(episode->last - episode->first) : 0;
+            among += on_beat[i] ? episode->count : 0;
+ width += on_beat[i] ? (double)(episode->last - episode->first) : 0;
         }
     }
     const struct series *series = rung->series;
     bool better = time > 1.2 * best->time ||
                   (time > 0.7 * best->time && rhythm.evidence > 1.2 * best->rhythm.evidence &&
                    series == best->series);
-    if (better && survey_matters(survey, time, MIN_SHARE_OF_TIME) &&
+    double rate_between = (rung->slow.count - count) / fmax(series->count - among, 1);
+ if (better && count >= MIN_CONTRAST * rate_between * among && survey_matters(survey, time, MIN_SHARE_OF_TIME) &&
         series->count >= MIN_OPERATIONS_PER_PERIOD * (double)rhythm.beats &&
         (series == &survey->all || time >= MIN_SLOWNESS * series->usual * count) &&
         width * survey->slot_width < 0.8 * rhythm.period * (double)rhythm.beats) {

@@ -32,10 +32,10 @@ struct fit {
 /* Whether an episode follows the i-th after one period. *next only ever moves forward. */
 static bool is_followed(const struct train *train, const struct fit *fit, size_t i, size_t *next)
 {
-    double due = (double)(train->items[i]->from - train->survey->start) + fit->period;
+    double due = train->items[i]->centre + fit->period;
     *next = MAX(*next, i + 1);
     for (; *next < train->count; ++*next) {
-        double late = (double)(train->items[*next]->from - train->survey->start) - due;
+        double late = train->items[*next]->centre - due;
         if (late >= -fit->reach)
             return late <= fit->reach;
     }
@@ -53,7 +53,7 @@ static double operations_before(const struct train *train, double offset)
 static double chance_of_follower(const struct train *train, const struct fit *fit, size_t i)
 {
     const struct survey *survey = train->survey;
-    double due = (double)(train->items[i]->from - survey->start) + fit->period;
+    double due = train->items[i]->centre + fit->period;
     double within = operations_before(train, due + fit->reach + survey->slot_width) -
                     operations_before(train, due - fit->reach);
     double share = fmax(within / train->counts_before[SLOTS],
@@ -61,15 +61,26 @@ static double chance_of_follower(const struct train *train, const struct fit *fi
     return -expm1(-share * (double)train->count);
 }
 
+static double count_followed(const struct train *train, struct fit fit, double periods)
+{
+    double hits = 0;
+    fit.period *= periods;
+    for (size_t i = 0, next = 0; i + 1 < train->count; i++)
+        hits += is_followed(train, &fit, i, &next);
+    return hits;
+}
+
 static double evidence_for(const struct train *train, const struct fit *fit)
 {
-    double hits = 0, chances = 0, trials = (double)train->count - 1;
-    size_t next = 0;
-    for (size_t i = 0; i + 1 < train->count; i++)
-        hits += is_followed(train, fit, i, &next);
+    double hits = count_followed(train, *fit, 1), chances = 0, trials = (double)train->count - 1;
     double span = (double)(train->survey->end - train->survey->start);
     if (hits < MIN_BEATS - 1 || hits < MIN_HIT_SHARE * trials ||
         (hits < 8 && hits * fit->period < 0.4 * span))
+        return 0;
+    /* Crowded episodes are evenly spaced too, and a multiple of the period fits as well as the
+     * period. Both have followers off the beat. */
+    double off_beat = fmax(count_followed(train, *fit, 1.5), count_followed(train, *fit, 2.0 / 3 + 1));
+    if (off_beat > 0.45 * hits)
         return 0;
     for (size_t i = 0; i + 1 < train->count; i++)
         chances += chance_of_follower(train, fit, i);
@@ -91,12 +102,12 @@ static void try_train(const struct train *train, double least_strength, struct f
 {
     double gaps[MAX_BEATS], grain = time_grain(train->survey);
     for (size_t i = 1; i < train->count; i++)
-        gaps[i - 1] = (double)(train->items[i]->from - train->items[i - 1]->from);
+        gaps[i - 1] = train->items[i]->centre - train->items[i - 1]->centre;
     double median = median_of(gaps, train->count - 1);
     /* Strays between the beats shorten gaps, so a longer one is worth a try. */
     double periods[] = {median, gaps[(train->count - 1) * 3 / 4]};
     for (size_t p = 0; p < COUNT_OF(periods); p++) {
-        if (periods[p] < MIN_PERIOD_SLOTS * train->survey->slot_width || periods[p] < 2.5 * grain)
+        if (periods[p] < MIN_PERIOD_SLOTS * train->survey->slot_width || periods[p] < 3.5 * grain)
             continue;
         for (size_t t = 0; t <= COUNT_OF(tolerances); t++) {
             double reach = t < COUNT_OF(tolerances) ? tolerances[t] * periods[p] : grain;
@@ -112,12 +123,9 @@ static void fill_train(struct train *train, const struct episode *episodes, size
                        double least_strength)
 {
     train->count = 0;
-    for (size_t i = 0; i < count && train->count < MAX_BEATS; i++) {
-        /* One that began before the last is part of the same trouble. */
-        bool later = train->count == 0 || episodes[i].from > train->items[train->count - 1]->from;
-        if (episodes[i].strength >= least_strength && later)
-            train->items[train->count++] = &episodes[i];
-    }
+    for (size_t i = 0; i < count && train->count < MAX_BEATS; i++) 
+if (episodes[i].strength >= least_strength)
+ train->items[train->count++] = &episodes[i];
 }
 
 /* Tries the strongest 4, 5, 6, 7, 8, 10, 12... and any that stand apart from the rest. */
@@ -135,7 +143,7 @@ static struct fit best_fit(struct train *train, const struct episode *episodes, 
             continue;
         due = taken + taken / (taken < 32 ? 4 : 2);
         fill_train(train, episodes, count, least);
-        train->apart = next > 0 ? least >= 3 * next : episodes[0].slow.count >= 3;
+        train->apart = least >= 3 * next && (next > 0 || episodes[0].slow.count >= 3);
         if (train->count >= MIN_BEATS)
             try_train(train, least, &best);
     }
@@ -163,7 +171,7 @@ bool find_rhythm(const struct survey *survey, const struct episode *episodes, si
         if (!is_followed(&train, &fit, i, &next))
             continue;
         on_beat[train.items[i] - episodes] = on_beat[train.items[next] - episodes] = true;
-        rhythm->period += (double)(train.items[next]->from - train.items[i]->from);
+        rhythm->period += train.items[next]->centre - train.items[i]->centre;
         rhythm->from = MIN(rhythm->from, train.items[i]->from);
         rhythm->to = MAX(rhythm->to, train.items[next]->to);
         intervals++;

@@ -43,6 +43,7 @@ static void collect_silences(const struct survey *survey, struct silences *silen
         if (previous < SLOTS && pulse->first > survey->pulses[previous].last) {
             struct episode gap = {previous, slot, survey->pulses[previous].last, pulse->first};
             gap.strength = (double)(gap.to - gap.from);
+ gap.centre = (double)(gap.from - survey->start);
             *ARRAY_PUSH(&silences->all) = gap;
             int64_t idle_since = MIN(pulse->idle_since, survey->pulses[MIN(slot + 1, SLOTS - 1)].idle_since);
             if (idle_since > gap.from + (gap.to - gap.from) / 2 && (recorded || !buckets))

@@ -336,9 +336,10 @@ void survey_free(struct survey *survey)
 
 int64_t sample_from(const struct survey *survey, const struct sample *row)
 {
-    if (row->bucket)
-        return row->bucket->from;
-    return survey->view->unit == UNIT_NS && !survey->averaged ? row->end - row->latency : row->end;
+    int64_t from = row->end;
+    if (survey->view->unit == UNIT_NS && !survey->averaged)
+        from = MAX(from - row->latency, survey->view->store->start);
+    return row->bucket ? MIN(from, row->bucket->from) : from;
 }
 
 int64_t sample_to(const struct sample *row)

@@ -93,7 +93,7 @@ static inline int64_t survey_slot_start(const struct survey *survey, size_t slot
     return survey->start + (int64_t)((double)slot * survey->slot_width);
 }
 
-/* When a row was in progress; for a bucket, its interval. */
+/* When a row was in progress; for a bucket, at least its interval. */
 int64_t sample_from(const struct survey *survey, const struct sample *row);
 int64_t sample_to(const struct sample *row);
 
