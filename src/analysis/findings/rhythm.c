@@ -6,6 +6,8 @@
 
 #define MIN_BEATS 4
 #define MAX_BEATS 1024
+#define MAX_LAPS 3
+#define MAX_STRAYS 8
 #define MIN_PERIOD_SLOTS 4
 #define MIN_EVIDENCE 14
 /* Enough where the episodes tried stand far above all others, which chance rarely brings about. */
@@ -25,21 +27,26 @@ struct train {
 
 struct fit {
     double period, reach; /* a beat follows the last by period - reach to period + reach */
-    double least_strength;
-    double evidence;
+    unsigned laps; /* or by up to so many periods, where spikes pass unseen */
+ double least_strength;
+ double evidence;
 };
 
-/* Whether an episode follows the i-th after one period. *next only ever moves forward. */
-static bool is_followed(const struct train *train, const struct fit *fit, size_t i, size_t *next)
+/* After how many periods (plus `offset` of one) the episode *next follows the i-th; 0 if none
+ * does. */
+static unsigned follows_after(const struct train *train, const struct fit *fit, double offset, size_t i, size_t *next)
 {
-    double due = train->items[i]->centre + fit->period;
-    *next = MAX(*next, i + 1);
-    for (; *next < train->count; ++*next) {
-        double late = train->items[*next]->centre - due;
-        if (late >= -fit->reach)
-            return late <= fit->reach;
+    unsigned lap = 1;
+    for (*next = i + 1; *next < MIN(train->count, i + MAX_STRAYS);) {
+        double late = train->items[*next]->centre - train->items[i]->centre - (lap + offset) * fit->period;
+        if (late < -fit->reach)
+            ++*next;
+        else if (late <= fit->reach)
+            return lap;
+        else if (++lap > fit->laps)
+            break;
     }
-    return false;
+    return 0;
 }
 
 static double operations_before(const struct train *train, double offset)
@@ -58,29 +65,29 @@ static double chance_of_follower(const struct train *train, const struct fit *fi
                     operations_before(train, due - fit->reach);
     double share = fmax(within / train->counts_before[SLOTS],
                         2 * fit->reach / (double)(survey->end - survey->start));
-    return -expm1(-share * (double)train->count);
+    return -expm1(-share * (double)train->count * fit->laps);
 }
 
-static double count_followed(const struct train *train, struct fit fit, double periods)
+static double count_followed(const struct train *train, const struct fit *fit, double offset)
 {
-    double hits = 0;
-    fit.period *= periods;
-    for (size_t i = 0, next = 0; i + 1 < train->count; i++)
-        hits += is_followed(train, &fit, i, &next);
+ double hits = 0;
+ for (size_t i = 0, next; i + 1 < train->count; i++)
+ hits += follows_after(train, fit, offset, i, &next) > 0;
     return hits;
 }
 
 static double evidence_for(const struct train *train, const struct fit *fit)
 {
-    double hits = count_followed(train, *fit, 1), chances = 0, trials = (double)train->count - 1;
+    double hits = count_followed(train, fit, 0), chances = 0, trials = (double)train->count - 1;
     double span = (double)(train->survey->end - train->survey->start);
     if (hits < MIN_BEATS - 1 || hits < MIN_HIT_SHARE * trials ||
         (hits < 8 && hits * fit->period < 0.4 * span))
         return 0;
     /* Crowded episodes are evenly spaced too, and a multiple of the period fits as well as the
      * period. Both have followers off the beat. */
-    double off_beat = fmax(count_followed(train, *fit, 1.5), count_followed(train, *fit, 2.0 / 3 + 1));
-    if (off_beat > 0.45 * hits)
+    double off_beat = fmax(count_followed(train, fit, 0.5), count_followed(train, fit, 2.0 / 3));
+    struct fit direct = {fit->period, fit->reach, 1};
+ if (off_beat > 0.45 * hits || count_followed(train, &direct, 0) < 0.4 * hits)
         return 0;
     for (size_t i = 0; i + 1 < train->count; i++)
         chances += chance_of_follower(train, fit, i);
@@ -104,14 +111,15 @@ static void try_train(const struct train *train, double least_strength, struct f
     for (size_t i = 1; i < train->count; i++)
         gaps[i - 1] = train->items[i]->centre - train->items[i - 1]->centre;
     double median = median_of(gaps, train->count - 1);
-    /* Strays between the beats shorten gaps, so a longer one is worth a try. */
-    double periods[] = {median, gaps[(train->count - 1) * 3 / 4]};
+    /* Strays between the beats shorten gaps, and missed beats lengthen them. */
+    double periods[] = {median, gaps[(train->count - 1) * 3 / 4], gaps[(train->count - 1) / 4]};
     for (size_t p = 0; p < COUNT_OF(periods); p++) {
         if (periods[p] < MIN_PERIOD_SLOTS * train->survey->slot_width || periods[p] < 3.5 * grain)
             continue;
-        for (size_t t = 0; t <= COUNT_OF(tolerances); t++) {
+        for (size_t trial = 0; trial < 2 * (COUNT_OF(tolerances) + 1); trial++) {
+ size_t t = trial / 2;
             double reach = t < COUNT_OF(tolerances) ? tolerances[t] * periods[p] : grain;
-            struct fit fit = {periods[p], reach, least_strength};
+            struct fit fit = {periods[p], reach, trial % 2 ? MAX_LAPS : 1, least_strength};
             fit.evidence = reach > 0 && reach < 0.3 * fit.period ? evidence_for(train, &fit) : 0;
             if (fit.evidence > best->evidence)
                 *best = fit;
@@ -164,17 +172,19 @@ bool find_rhythm(const struct survey *survey, const struct episode *episodes, si
     /* A wide reach takes in the beats that came a little late, which the best fit may leave out. */
     fill_train(&train, episodes, count, fit.least_strength);
     fit.reach = fmax(fit.reach, fmax(0.1 * fit.period, fmin(time_grain(survey), 0.3 * fit.period)));
-    memset(on_beat, 0, count * sizeof *on_beat);
+    fit.laps = MAX_LAPS;
+ memset(on_beat, 0, count * sizeof *on_beat);
     *rhythm = (struct rhythm){.evidence = fit.evidence, .from = INT64_MAX, .to = INT64_MIN};
     double intervals = 0;
     for (size_t i = 0, next = 0; i + 1 < train.count; i++) {
-        if (!is_followed(&train, &fit, i, &next))
-            continue;
+        unsigned laps = follows_after(&train, &fit, 0, i, &next);
+ if (laps == 0)
+ continue;
         on_beat[train.items[i] - episodes] = on_beat[train.items[next] - episodes] = true;
         rhythm->period += train.items[next]->centre - train.items[i]->centre;
         rhythm->from = MIN(rhythm->from, train.items[i]->from);
         rhythm->to = MAX(rhythm->to, train.items[next]->to);
-        intervals++;
+        intervals += laps;
     }
     rhythm->period /= fmax(intervals, 1);
     for (size_t i = 0; i < count; i++)

@@ -46,7 +46,9 @@ static bool confirm(const struct survey *survey, struct shift *shift)
         shift->slow = window_quantile(survey, shift->series, slow->first, slow->last, fraction);
         bool drift = survey->sequential && shift->slow.value - shift->fast.value < TRACER_DRIFT &&
                      shift->slow.value < TRACER_DRIFT_RATIO * shift->fast.value;
-        if (shift->fast.tally.count > 0 && !drift && exceeds_precision(&shift->fast, &shift->slow) &&
+        /* An operation cannot complete before the trace has run as long as it takes. */
+ bool too_early = shift->rose && survey->view->unit == UNIT_NS && 3 * shift->slow.value > (double)slow->first * survey->slot_width;
+ if (shift->fast.tally.count > 0 && !drift && !too_early && exceeds_precision(&shift->fast, &shift->slow) &&
             shift->slow.value >= shift->figure->min_ratio * shift->fast.value)
             return true;
     }
