@@ -38,7 +38,8 @@ static bool has_right_place(const struct trial *trial, const struct finding *fin
 static bool has_right_time(const struct trial *trial, const struct finding *finding)
 {
     const struct truth *truth = &trial->truth;
-    int64_t from = finding->from_ns + trial->store->start, to = finding->to_ns + trial->store->start;
+    int64_t from = finding->from_ns + trial->store->start,
+            to = finding->to_ns + trial->store->start;
     if (truth->fault == FAULT_PERIODIC)
         return llabs(finding->period_ns - truth->period) <= truth->period / 20;
     if (truth->from == 0)

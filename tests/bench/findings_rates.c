@@ -51,8 +51,8 @@ static void measure(const struct run *run, enum fault fault, bool histograms)
         struct trial trial = trial_generate(&request);
         struct view *view = view_new(trial.store, 1);
         struct findings findings = findings_find(view);
-        bool hit = fault == FAULT_NONE ? claims_a_pattern(&findings)
-                                       : trial_is_found(&trial, &findings);
+        bool hit =
+            fault == FAULT_NONE ? claims_a_pattern(&findings) : trial_is_found(&trial, &findings);
         add(&score, hit);
         add(&any, findings.count > 0);
         if (trial.shape == SHAPE_PARETO)

@@ -27,8 +27,8 @@ struct world {
     enum shape shape;
     enum arrivals arrivals;
     double spread; /* the shape's parameter */
- double width; /* the ratio of its quartiles */
- size_t events;
+    double width;  /* the ratio of its quartiles */
+    size_t events;
     int ops, files, threads;
     double shares[MAX_OPS], medians[MAX_OPS];
     double duration, pause; /* the mean time between one thread's calls, or between arrivals */
@@ -116,9 +116,10 @@ static void choose_workload(struct world *world, const struct trial_request *req
     double events = log_uniform(world, request->min_events, request->max_events);
     bool needs_threads = request->fault == FAULT_HANG || request->fault == FAULT_ERRORS;
     world->events = (size_t)events;
- world->shape = (enum shape)pick(world, SHAPE_COUNT);
+    world->shape = (enum shape)pick(world, SHAPE_COUNT);
     world->spread = uniform(world, 0, 1);
-    world->arrivals = needs_threads || pick(world, 2) ? CLOSED_LOOP : (enum arrivals)(1 + pick(world, 2));
+    world->arrivals =
+        needs_threads || pick(world, 2) ? CLOSED_LOOP : (enum arrivals)(1 + pick(world, 2));
     world->threads = 1 + pick(world, MAX_THREADS);
     world->files = (int)log_uniform(world, 4, 60);
     world->skewed_files = pick(world, 2);
@@ -137,7 +138,8 @@ static void choose_workload(struct world *world, const struct trial_request *req
 static void plant_span(struct world *world, double shortest, double longest)
 {
     double length = world->duration * log_uniform(world, shortest, longest);
-    world->truth.from = (int64_t)uniform(world, 0.1 * world->duration, 0.9 * world->duration - length);
+    world->truth.from =
+        (int64_t)uniform(world, 0.1 * world->duration, 0.9 * world->duration - length);
     world->truth.to = world->truth.from + (int64_t)length;
 }
 
@@ -146,7 +148,8 @@ static void plant_spikes(struct world *world, bool periodic)
     static const char *const variants[] = {"slower", "frozen", "silent"};
     struct truth *truth = &world->truth;
     /* A workload that pauses by itself, or one thread, has no silence to call a stall. */
-    bool may_be_silent = world->arrivals == POISSON || (world->arrivals == CLOSED_LOOP && world->threads > 1);
+    bool may_be_silent =
+        world->arrivals == POISSON || (world->arrivals == CLOSED_LOOP && world->threads > 1);
     world->effect = (enum effect)pick(world, may_be_silent && !periodic ? 3 : 2);
     truth->variant = variants[world->effect];
     truth->strength = log_uniform(world, 15, 200);
@@ -240,7 +243,8 @@ static double faulty_latency(struct world *world, struct call *call, double now,
 {
     const struct truth *truth = &world->truth;
     double left = span_left(world, now);
-    if ((world->op >= 0 && call->op != world->op) || (world->file >= 0 && call->file != world->file) ||
+    if ((world->op >= 0 && call->op != world->op) ||
+        (world->file >= 0 && call->file != world->file) ||
         (world->thread >= 0 && call->thread != world->thread))
         return latency;
     switch (truth->fault) {
@@ -270,7 +274,8 @@ static double make_call(struct world *world, int thread, double now)
 {
     const struct truth *truth = &world->truth;
     struct call call = {.thread = thread};
-    for (double left = uniform(world, 0, 1); call.op + 1 < world->ops && left > world->shares[call.op];)
+    for (double left = uniform(world, 0, 1);
+         call.op + 1 < world->ops && left > world->shares[call.op];)
         left -= world->shares[call.op++];
     call.file = (int)(pow(uniform(world, 0, 1), world->skewed_files ? 1.5 : 1) * world->files);
 
@@ -341,10 +346,9 @@ static void store_events(const struct world *world, struct store *store, struct 
         store_add_event(store, label_call(store, input, call), call->end, call->latency);
     if (world->truth.fault == FAULT_HANG && world->effect == FROZEN) {
         struct call call = {.op = world->op, .thread = world->thread};
-        store_add_unfinished(store, (struct unfinished){label_call(store, input, &call),
-                                                        world->truth.from,
-                                                        world->truth.duration - world->truth.from,
-                                                        ABSENT});
+        store_add_unfinished(
+            store, (struct unfinished){label_call(store, input, &call), world->truth.from,
+                                       world->truth.duration - world->truth.from, ABSENT});
     }
 }
 
@@ -357,15 +361,16 @@ static void store_histograms(struct world *world, struct store *store, const str
         struct bin bins[MAX_OPS][POWERS];
         for (int op = 0; op < MAX_OPS; op++)
             for (int power = 0; power < POWERS; power++)
-                bins[op][power] = (struct bin){power ? INT64_C(1) << power : 0, INT64_C(2) << power};
+                bins[op][power] =
+                    (struct bin){power ? INT64_C(1) << power : 0, INT64_C(2) << power};
         for (; next < world->calls.count && world->calls.items[next].end < from + length; next++) {
             const struct call *call = &world->calls.items[next];
             bins[call->op][63 - __builtin_clzll((uint64_t)call->latency | 1)].count++;
         }
         for (int op = 0; op < world->ops; op++)
-            store_add_histogram(store,
-                                labels_add(&store->labels, input->labels, DIM_OP, span_of(op_names[op])),
-                                from, from + length, bins[op], POWERS - 4, ABSENT);
+            store_add_histogram(
+                store, labels_add(&store->labels, input->labels, DIM_OP, span_of(op_names[op])),
+                from, from + length, bins[op], POWERS - 4, ABSENT);
     }
     world->truth.file[0] = '\0';
 }

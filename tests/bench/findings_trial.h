@@ -21,10 +21,10 @@ enum shape { SHAPE_LOGNORMAL, SHAPE_EXPONENTIAL, SHAPE_WEIBULL, SHAPE_PARETO, SH
 struct truth {
     enum fault fault;
     const char *variant;
-    const char *op;    /* NULL if it hit every operation */
-    char file[32];     /* "" if it hit every file */
-    char tid[16];      /* likewise */
-    int64_t from, to;  /* of a shift, `from` alone */
+    const char *op;   /* NULL if it hit every operation */
+    char file[32];    /* "" if it hit every file */
+    char tid[16];     /* likewise */
+    int64_t from, to; /* of a shift, `from` alone */
     int64_t period, duration;
     double strength;
 };

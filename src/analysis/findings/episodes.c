@@ -41,11 +41,11 @@ static void add_episode(struct rung *rung, size_t first, size_t last)
         if (part->slow.count > 0) {
             extend(&episode, part->from, part->to);
             tally_merge(&episode.slow, &part->slow);
- episode.centre += part->centre;
+            episode.centre += part->centre;
         }
     }
     episode.centre /= fmax(episode.slow.time, 1);
- episode.count = rung->counts_before[last + 1] - rung->counts_before[first];
+    episode.count = rung->counts_before[last + 1] - rung->counts_before[first];
     episode.strength = sqrt(episode.slow.count * episode.slow.time);
     *ARRAY_PUSH(&rung->episodes) = episode;
 }
@@ -93,7 +93,7 @@ bool rung_measure(struct rung *rung, const struct survey *survey, double slownes
             extend(&rung->by_slot[row->slot], sample_from(survey, row), sample_to(row));
             tally_add(&rung->by_slot[row->slot].slow, row);
             tally_add(&rung->slow, row);
- rung->by_slot[row->slot].centre += row->time * (double)(row->end - survey->start);
+            rung->by_slot[row->slot].centre += row->time * (double)(row->end - survey->start);
         }
     }
     if (!survey_matters(survey, rung->slow.time, MIN_SHARE_OF_TIME))

@@ -8,7 +8,7 @@ struct episode {
     int64_t from, to;   /* the first start and last completion of its slow rows */
     double centre;      /* their mean completion, weighted by time, from the survey's start */
     struct tally slow;
-    double count; /* all operations that completed in it */
+    double count;    /* all operations that completed in it */
     double strength; /* by which episodes are ranked */
 };
 

@@ -66,12 +66,14 @@ static void report_waiters(const struct survey *survey, const struct waiters *wa
 {
     const struct labels *labels = survey->view->labels;
     const struct unfinished *call = waiters->longest;
-    value_id op = labels_get(labels, call->labels, DIM_OP), target = target_of(labels, call->labels);
+    value_id op = labels_get(labels, call->labels, DIM_OP),
+             target = target_of(labels, call->labels);
     value_id tid = labels_get(labels, call->labels, DIM_TID);
 
     struct draft draft = draft_begin(survey, "hang");
     draft_say(&draft, "%s", labels_text(labels, op));
-    draft_say_place(&draft, target != NO_VALUE ? target : labels_get(labels, call->labels, DIM_ADDRESS));
+    draft_say_place(&draft,
+                    target != NO_VALUE ? target : labels_get(labels, call->labels, DIM_ADDRESS));
     draft_say_place(&draft, tid);
     draft_say(&draft, " had not returned after %s, when the trace ended",
               say_duration(call->waited).text);
@@ -165,7 +167,8 @@ static void report_gap(const struct survey *survey, value_id tid, const struct g
         draft_say(&draft, " (%s)", comm);
     draft_say(&draft, " made no traced call for %s from %s, between %s and %s.",
               say_duration(gap->to - gap->from).text, say_moment(survey, gap->from).text,
-              labels_text_of(labels, gap->before, DIM_OP), labels_text_of(labels, gap->after, DIM_OP));
+              labels_text_of(labels, gap->before, DIM_OP),
+              labels_text_of(labels, gap->after, DIM_OP));
     draft_where(&draft, tid);
     draft.finding.from_ns = gap->from - survey->view->store->start;
     draft.finding.to_ns = gap->to - survey->view->store->start;

@@ -46,8 +46,9 @@ static void pool_slots(const struct series *series, struct blocks *blocks)
         block.count += (double)series->slots[slot].count;
         block.level += (double)series->slots[slot].levels / LEVELS_PER_OCTAVE;
         size_t opened = blocks->count > 0 ? blocks->items[blocks->count - 1].last + 1 : first;
-        if (block.count >= MIN_BLOCK_COUNT && (block.count * TARGET_BLOCKS >= series->count ||
-                                               (slot + 1 - opened) * TARGET_BLOCKS > last - first)) {
+        if (block.count >= MIN_BLOCK_COUNT &&
+            (block.count * TARGET_BLOCKS >= series->count ||
+             (slot + 1 - opened) * TARGET_BLOCKS > last - first)) {
             block.level /= block.count;
             blocks->items[blocks->count++] = block;
             block = (struct stretch){0};

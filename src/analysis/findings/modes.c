@@ -110,9 +110,9 @@ static double distinctness(const struct density *density, size_t left, size_t ri
     size_t lesser = density->height[left] < density->height[right] ? left : right;
     double drop = density->height[lesser] - density->height[valley];
     double deviation = sqrt(density->variance[lesser] + density->variance[valley]);
-    return fmin(fmin(drop / deviation / MIN_DEVIATIONS,
-                     drop / density->height[lesser] / (1 - MAX_VALLEY)),
-                (double)(right - left) / (log2(MIN_PEAK_RATIO) * BINS_PER_OCTAVE));
+    return fmin(
+        fmin(drop / deviation / MIN_DEVIATIONS, drop / density->height[lesser] / (1 - MAX_VALLEY)),
+        (double)(right - left) / (log2(MIN_PEAK_RATIO) * BINS_PER_OCTAVE));
 }
 
 /* Starts from every local maximum and drops the lower of the least distinct pair, repeatedly. */
@@ -274,8 +274,9 @@ static void say_modes(struct draft *draft, const struct series *series, const st
         else
             draft_say(draft, " at %s", say_latency(draft->survey, (double)mode->median, true).text);
     }
-    draft_say(draft, " (%s of its time).",
-              say_share(modes->items[modes->count - 1].tally.time, series->time, !series->exact).text);
+    draft_say(
+        draft, " (%s of its time).",
+        say_share(modes->items[modes->count - 1].tally.time, series->time, !series->exact).text);
 }
 
 static void say_separator(struct draft *draft, const struct separator *separator, size_t modes)
@@ -284,7 +285,8 @@ static void say_separator(struct draft *draft, const struct separator *separator
     const char *name = labels->dimension_names[separator->dim];
     draft_say(draft, " They differ by %s", name);
     if (separator->value != NO_VALUE) {
-        const char *which[2][2] = {{"fast one is", "slow one is"}, {"fast side is", "slow side is"}};
+        const char *which[2][2] = {{"fast one is", "slow one is"},
+                                   {"fast side is", "slow side is"}};
         draft_say(draft, ": the %s mostly", which[modes > 2][separator->value_is_slow]);
         draft_say_place(draft, separator->value);
     }

@@ -24,14 +24,14 @@ static void examine_rung(const struct survey *survey, const struct rung *rung,
     struct rhythm rhythm;
     bool *on_beat = xcalloc(rung->episodes.count + 1, sizeof *on_beat);
     double time = 0, count = 0, among = 0, width = 0;
-    if (find_rhythm(survey, rung->episodes.items, rung->episodes.count, rung->counts_before, &rhythm,
-                    on_beat)) {
+    if (find_rhythm(survey, rung->episodes.items, rung->episodes.count, rung->counts_before,
+                    &rhythm, on_beat)) {
         for (size_t i = 0; i < rung->episodes.count; i++) {
             const struct episode *episode = &rung->episodes.items[i];
             time += on_beat[i] ? episode->slow.time : 0;
             count += on_beat[i] ? episode->slow.count : 0;
             among += on_beat[i] ? episode->count : 0;
- width += on_beat[i] ? (double)(episode->last - episode->first) : 0;
+            width += on_beat[i] ? (double)(episode->last - episode->first) : 0;
         }
     }
     const struct series *series = rung->series;
@@ -39,7 +39,8 @@ static void examine_rung(const struct survey *survey, const struct rung *rung,
                   (time > 0.7 * best->time && rhythm.evidence > 1.2 * best->rhythm.evidence &&
                    series == best->series);
     double rate_between = (rung->slow.count - count) / fmax(series->count - among, 1);
- if (better && count >= MIN_CONTRAST * rate_between * among && survey_matters(survey, time, MIN_SHARE_OF_TIME) &&
+    if (better && count >= MIN_CONTRAST * rate_between * among &&
+        survey_matters(survey, time, MIN_SHARE_OF_TIME) &&
         series->count >= MIN_OPERATIONS_PER_PERIOD * (double)rhythm.beats &&
         (series == &survey->all || time >= MIN_SLOWNESS * series->usual * count) &&
         width * survey->slot_width < 0.8 * rhythm.period * (double)rhythm.beats) {
@@ -58,8 +59,9 @@ static void report_periodic(const struct survey *survey, const struct periodic *
     const struct rhythm *rhythm = &periodic->rhythm;
     int64_t period = llround(rhythm->period);
     struct draft draft = draft_begin(survey, "periodic");
-    draft_say(&draft, "Latency spikes about every %s (%zu times from %s): ",
-              say_duration(period).text, rhythm->beats, say_moment(survey, rhythm->from).text);
+    draft_say(&draft,
+              "Latency spikes about every %s (%zu times from %s): ", say_duration(period).text,
+              rhythm->beats, say_moment(survey, rhythm->from).text);
     draft_say_victims(&draft, victims, true);
     draft_say(&draft, " took %s on average",
               say_latency(survey, tally_mean(&victims->slow), victims->slow.estimated).text);

@@ -154,7 +154,8 @@ struct plan *plan_new(const struct view *view)
     glance->stride = (double)stride;
     view_scan(view, &(struct scan){.stride = stride, .visit = glance_at, .context = glance});
 
-    plan->kind = !saw_kind(glance, KIND_WORK) && saw_kind(glance, KIND_CALL) ? KIND_CALL : KIND_WORK;
+    plan->kind =
+        !saw_kind(glance, KIND_WORK) && saw_kind(glance, KIND_CALL) ? KIND_CALL : KIND_WORK;
     choose_series(plan, glance);
     choose_chances(plan, glance);
 

@@ -44,7 +44,8 @@ static const struct known_set *look_up(struct tracker *tracker, set_id set)
                             labels_get(labels, set, DIM_TID)};
         value_id error = labels_get(labels, set, DIM_ERRNO);
         bool failed = labels_kind(labels, set) == KIND_WORK && is_failure(labels, error);
-        uint64_t hash = hash_integer(hash_integer((uint64_t)call.op << 32 | call.tid) + call.target);
+        uint64_t hash =
+            hash_integer(hash_integer((uint64_t)call.op << 32 | call.tid) + call.target);
         *known = (struct known_set){set + 1, call, failed ? error : NO_VALUE,
                                     (uint32_t)(hash % TRACKED_CALLS)};
     }
@@ -111,8 +112,9 @@ static bool holds_up_thread(const struct survey *survey, const struct run *run, 
     view->from = MAX(view->from, run->from);
     view->to = MIN(view->to, run->to);
     int64_t calls = 0;
-    view_scan(view, &(struct scan){
-                        .rows = SCAN_EVENTS, .stride = stride, .visit = count_rows, .context = &calls});
+    view_scan(view,
+              &(struct scan){
+                  .rows = SCAN_EVENTS, .stride = stride, .visit = count_rows, .context = &calls});
     view_free(view);
     return calls <= 8 * run->attempts;
 }
@@ -130,7 +132,8 @@ static struct run follow_run(const struct survey *survey, const struct run *glim
     struct view *view = whole_thread(survey, glimpse->call.tid);
     view_keep_value(view, DIM_OP, glimpse->call.op);
     if (glimpse->call.target != NO_VALUE)
-        view_keep_value(view, view->labels->value_dimensions[glimpse->call.target], glimpse->call.target);
+        view_keep_value(view, view->labels->value_dimensions[glimpse->call.target],
+                        glimpse->call.target);
     struct run run = longest_run(survey, view, 1);
     view_free(view);
     return run;

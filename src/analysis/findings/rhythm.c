@@ -27,18 +27,20 @@ struct train {
 
 struct fit {
     double period, reach; /* a beat follows the last by period - reach to period + reach */
-    unsigned laps; /* or by up to so many periods, where spikes pass unseen */
- double least_strength;
- double evidence;
+    unsigned laps;        /* or by up to so many periods, where spikes pass unseen */
+    double least_strength;
+    double evidence;
 };
 
 /* After how many periods (plus `offset` of one) the episode *next follows the i-th; 0 if none
  * does. */
-static unsigned follows_after(const struct train *train, const struct fit *fit, double offset, size_t i, size_t *next)
+static unsigned follows_after(const struct train *train, const struct fit *fit, double offset,
+                              size_t i, size_t *next)
 {
     unsigned lap = 1;
     for (*next = i + 1; *next < MIN(train->count, i + MAX_STRAYS);) {
-        double late = train->items[*next]->centre - train->items[i]->centre - (lap + offset) * fit->period;
+        double late =
+            train->items[*next]->centre - train->items[i]->centre - (lap + offset) * fit->period;
         if (late < -fit->reach)
             ++*next;
         else if (late <= fit->reach)
@@ -70,9 +72,9 @@ static double chance_of_follower(const struct train *train, const struct fit *fi
 
 static double count_followed(const struct train *train, const struct fit *fit, double offset)
 {
- double hits = 0;
- for (size_t i = 0, next; i + 1 < train->count; i++)
- hits += follows_after(train, fit, offset, i, &next) > 0;
+    double hits = 0;
+    for (size_t i = 0, next; i + 1 < train->count; i++)
+        hits += follows_after(train, fit, offset, i, &next) > 0;
     return hits;
 }
 
@@ -87,7 +89,7 @@ static double evidence_for(const struct train *train, const struct fit *fit)
      * period. Both have followers off the beat. */
     double off_beat = fmax(count_followed(train, fit, 0.5), count_followed(train, fit, 2.0 / 3));
     struct fit direct = {fit->period, fit->reach, 1};
- if (off_beat > 0.45 * hits || count_followed(train, &direct, 0) < 0.4 * hits)
+    if (off_beat > 0.45 * hits || count_followed(train, &direct, 0) < 0.4 * hits)
         return 0;
     for (size_t i = 0; i + 1 < train->count; i++)
         chances += chance_of_follower(train, fit, i);
@@ -117,7 +119,7 @@ static void try_train(const struct train *train, double least_strength, struct f
         if (periods[p] < MIN_PERIOD_SLOTS * train->survey->slot_width || periods[p] < 3.5 * grain)
             continue;
         for (size_t trial = 0; trial < 2 * (COUNT_OF(tolerances) + 1); trial++) {
- size_t t = trial / 2;
+            size_t t = trial / 2;
             double reach = t < COUNT_OF(tolerances) ? tolerances[t] * periods[p] : grain;
             struct fit fit = {periods[p], reach, trial % 2 ? MAX_LAPS : 1, least_strength};
             fit.evidence = reach > 0 && reach < 0.3 * fit.period ? evidence_for(train, &fit) : 0;
@@ -131,9 +133,9 @@ static void fill_train(struct train *train, const struct episode *episodes, size
                        double least_strength)
 {
     train->count = 0;
-    for (size_t i = 0; i < count && train->count < MAX_BEATS; i++) 
-if (episodes[i].strength >= least_strength)
- train->items[train->count++] = &episodes[i];
+    for (size_t i = 0; i < count && train->count < MAX_BEATS; i++)
+        if (episodes[i].strength >= least_strength)
+            train->items[train->count++] = &episodes[i];
 }
 
 /* Tries the strongest 4, 5, 6, 7, 8, 10, 12... and any that stand apart from the rest. */
@@ -173,13 +175,13 @@ bool find_rhythm(const struct survey *survey, const struct episode *episodes, si
     fill_train(&train, episodes, count, fit.least_strength);
     fit.reach = fmax(fit.reach, fmax(0.1 * fit.period, fmin(time_grain(survey), 0.3 * fit.period)));
     fit.laps = MAX_LAPS;
- memset(on_beat, 0, count * sizeof *on_beat);
+    memset(on_beat, 0, count * sizeof *on_beat);
     *rhythm = (struct rhythm){.evidence = fit.evidence, .from = INT64_MAX, .to = INT64_MIN};
     double intervals = 0;
     for (size_t i = 0, next = 0; i + 1 < train.count; i++) {
         unsigned laps = follows_after(&train, &fit, 0, i, &next);
- if (laps == 0)
- continue;
+        if (laps == 0)
+            continue;
         on_beat[train.items[i] - episodes] = on_beat[train.items[next] - episodes] = true;
         rhythm->period += train.items[next]->centre - train.items[i]->centre;
         rhythm->from = MIN(rhythm->from, train.items[i]->from);

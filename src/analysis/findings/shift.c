@@ -47,8 +47,10 @@ static bool confirm(const struct survey *survey, struct shift *shift)
         bool drift = survey->sequential && shift->slow.value - shift->fast.value < TRACER_DRIFT &&
                      shift->slow.value < TRACER_DRIFT_RATIO * shift->fast.value;
         /* An operation cannot complete before the trace has run as long as it takes. */
- bool too_early = shift->rose && survey->view->unit == UNIT_NS && 3 * shift->slow.value > (double)slow->first * survey->slot_width;
- if (shift->fast.tally.count > 0 && !drift && !too_early && exceeds_precision(&shift->fast, &shift->slow) &&
+        bool too_early = shift->rose && survey->view->unit == UNIT_NS &&
+                         3 * shift->slow.value > (double)slow->first * survey->slot_width;
+        if (shift->fast.tally.count > 0 && !drift && !too_early &&
+            exceeds_precision(&shift->fast, &shift->slow) &&
             shift->slow.value >= shift->figure->min_ratio * shift->fast.value)
             return true;
     }
@@ -96,8 +98,8 @@ static void report_shift(const struct survey *survey, const struct shift *shift,
     int64_t to = shift->back ? step_time(survey, shift->series, shift->back) : OPEN_END;
 
     struct draft draft = draft_begin(survey, "shift");
-    draft_say(&draft, "%s%s stepped %s at about %s", name ? name : "Latency", name ? " latency" : "",
-              shift->rose ? "up" : "down", say_moment(survey, from).text);
+    draft_say(&draft, "%s%s stepped %s at about %s", name ? name : "Latency",
+              name ? " latency" : "", shift->rose ? "up" : "down", say_moment(survey, from).text);
     draft_say(&draft, ": its %s went from %s to %s", shift->figure->name,
               say_latency(survey, before->value, before->tally.estimated).text,
               say_latency(survey, after->value, after->tally.estimated).text);
@@ -127,7 +129,8 @@ static void examine_series(const struct survey *survey, const struct series *ser
     struct step steps[MAX_STRETCHES];
     size_t count = find_steps(series, steps);
     for (size_t i = 0; i < count; i++) {
-        struct shift shift = {series, steps[i], .rose = steps[i].after.level > steps[i].before.level};
+        struct shift shift = {series, steps[i],
+                              .rose = steps[i].after.level > steps[i].before.level};
         if (!confirm(survey, &shift))
             continue;
         if (shift.rose && i + 1 < count && undoes(&steps[i + 1], &steps[i]))

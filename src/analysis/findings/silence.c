@@ -43,9 +43,10 @@ static void collect_silences(const struct survey *survey, struct silences *silen
         if (previous < SLOTS && pulse->first > survey->pulses[previous].last) {
             struct episode gap = {previous, slot, survey->pulses[previous].last, pulse->first};
             gap.strength = (double)(gap.to - gap.from);
- gap.centre = (double)(gap.from - survey->start);
+            gap.centre = (double)(gap.from - survey->start);
             *ARRAY_PUSH(&silences->all) = gap;
-            int64_t idle_since = MIN(pulse->idle_since, survey->pulses[MIN(slot + 1, SLOTS - 1)].idle_since);
+            int64_t idle_since =
+                MIN(pulse->idle_since, survey->pulses[MIN(slot + 1, SLOTS - 1)].idle_since);
             if (idle_since > gap.from + (gap.to - gap.from) / 2 && (recorded || !buckets))
                 *ARRAY_PUSH(&silences->open) = gap;
         }
@@ -71,8 +72,8 @@ static double missed_operations(const struct silences *silences, const struct ep
 static const struct sample *find_holder(const struct survey *survey, const struct episode *gap)
 {
     const struct sample *holder = NULL;
-    for (const struct sample *row = survey->all.rows; row < survey->all.rows + survey->all.row_count;
-         row++)
+    for (const struct sample *row = survey->all.rows;
+         row < survey->all.rows + survey->all.row_count; row++)
         if (!row->bucket && row->slot >= gap->last && row->slot <= gap->last + 1 &&
             sample_from(survey, row) <= gap->from + (gap->to - gap->from) / 2 &&
             (!holder || row->latency < holder->latency))
@@ -168,7 +169,8 @@ static void find_pauses(const struct survey *survey, const struct silences *sile
     double time = 0;
     if (find_rhythm(survey, pauses.items, pauses.count, silences->counts_before, &rhythm, on_beat))
         for (size_t i = 0; i < pauses.count; i++)
-            time += on_beat[i] && !find_holder(survey, &pauses.items[i]) ? pauses.items[i].strength : 0;
+            time +=
+                on_beat[i] && !find_holder(survey, &pauses.items[i]) ? pauses.items[i].strength : 0;
     if (is_material(survey, time) && time < 0.3 * rhythm.period * (double)rhythm.beats &&
         !span_is_reported(survey, candidates, "periodic", rhythm.from, rhythm.to)) {
         struct draft draft = draft_begin(survey, "periodic");

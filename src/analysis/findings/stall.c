@@ -43,8 +43,9 @@ static double slow_rate(const struct rung *rung, size_t first, size_t end)
 static bool contrasts_with_surroundings(const struct rung *rung, const struct episode *episode)
 {
     size_t reach = MAX(2 * (episode->last - episode->first), SLOTS / 12), end = episode->last + 1;
-    double around = fmax(slow_rate(rung, episode->first - MIN(reach, episode->first), episode->first),
-                         slow_rate(rung, end, MIN(end + reach, SLOTS)));
+    double around =
+        fmax(slow_rate(rung, episode->first - MIN(reach, episode->first), episode->first),
+             slow_rate(rung, end, MIN(end + reach, SLOTS)));
     return episode->slow.count >= MIN_CONTRAST * around * episode->count;
 }
 
@@ -76,9 +77,9 @@ static void find_crowds(const struct survey *survey, const struct rung *rung, st
         const struct episode *episode = &rung->episodes.items[i];
         if (episode->slow.count < 3 || !is_material(survey, episode))
             continue;
-        bool brief = episode->count <= 0.2 * series->count &&
-                     (episode->last - episode->first <= SLOTS / 4 ||
-                      episode->count <= 0.05 * series->count);
+        bool brief =
+            episode->count <= 0.2 * series->count &&
+            (episode->last - episode->first <= SLOTS / 4 || episode->count <= 0.05 * series->count);
         double evidence = crowd_evidence(rung, episode);
         if (brief && evidence >= MIN_EVIDENCE && contrasts_with_surroundings(rung, episode) &&
             is_rare(rung, episode))

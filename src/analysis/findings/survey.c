@@ -128,9 +128,10 @@ static ALWAYS_INLINE size_t gather_run(const struct pass *pass, struct gathered 
         gathered->slots[series][slot].levels +=
             weight * (UNLIKELY(latency < finest) ? latency_level(finest) : level);
         if (UNLIKELY(draw(first_id + row) <= plan->keep[series][level]))
-            keep_row(gathered, batch, row,
-                     (struct sample){.id = first_id + row, .slot = (uint16_t)slot, .series = series},
-                     plan->keep[series][level]);
+            keep_row(
+                gathered, batch, row,
+                (struct sample){.id = first_id + row, .slot = (uint16_t)slot, .series = series},
+                plan->keep[series][level]);
     }
     gathered->pulses[slot] = pulse;
     return row;

@@ -92,7 +92,8 @@ static size_t first_slow_row(const struct series *series, double fraction, bool 
 {
     int64_t percentile = series_quantile(series, fraction);
     size_t first = series_rows_up_to(series, percentile);
-    *inclusive = series->count - series->rows[first - 1].rank < 0.3 * (1 - fraction) * series->count;
+    *inclusive =
+        series->count - series->rows[first - 1].rank < 0.3 * (1 - fraction) * series->count;
     return *inclusive ? series_rows_up_to(series, percentile - 1) : first;
 }
 
@@ -213,7 +214,8 @@ static void report_tails(const struct survey *survey, struct tails *tails,
         say_tail(&draft, tail);
         size_t others = 0;
         for (struct tail *other = tail + 1; other < tails->items + tails->count; other++) {
-            if (memcmp(other->suspect.values, tail->suspect.values, sizeof tail->suspect.values) != 0)
+            if (memcmp(other->suspect.values, tail->suspect.values, sizeof tail->suspect.values) !=
+                0)
                 continue;
             draft_say(&draft, "%s%s", others++ ? ", " : " Also slow there: ",
                       labels_text(survey->view->labels, other->series->op));
