@@ -123,7 +123,8 @@ static void add_to_bins(void *context, unsigned worker, const struct batch *batc
     struct bin_total *totals = binning->totals[worker];
     for (size_t i = 0; i < batch->count; i++) {
         uint32_t group = binning->grouping->group_of[batch->labels[i]];
-        if (group == NO_GROUP || (batch->buckets && !bucket_has_distribution(batch->buckets[i])))
+        if (group >= binning->grouping->count ||
+            (batch->buckets && !bucket_has_distribution(batch->buckets[i])))
             continue;
         struct bin_total *total =
             &totals[group * bins + bin_of(binning->edges, bins, batch->latency[i])];

@@ -85,8 +85,7 @@ static void apply_pids(struct view *view, const struct settings *settings)
     struct view *threads = view_copy(view);
     view_keep_if(threads, DIM_TID, is_given_pid, settings);
     view_keep_if(view, DIM_PID, is_given_pid, settings);
-    for (size_t set = 0; set < view->labels->set_count; set++)
-        view->selected[set] |= threads->selected[set];
+    view_add(view, threads);
     view_free(threads);
 }
 

@@ -89,6 +89,12 @@ void view_keep_labelled(struct view *view, dimension dim)
     keep_marked(view, dim, wanted);
 }
 
+void view_add(struct view *view, const struct view *other)
+{
+    for (size_t set = 0; set < view->labels->set_count; set++)
+        view->selected[set] |= other->selected[set];
+}
+
 struct view *view_focus(const struct view *view, enum kind *kind)
 {
     for (unsigned tried = 0;; tried++) {

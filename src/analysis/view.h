@@ -40,6 +40,9 @@ void view_keep_if(struct view *view, dimension dim, bool (*keep)(const char *tex
 /* Rows that have any value in the dimension. */
 void view_keep_labelled(struct view *view, dimension dim);
 
+/* Widens the view by the label sets of another view of the same store. */
+void view_add(struct view *view, const struct view *other);
+
 /* What heat maps, `slow` and the `*` of a limit cover: a new view of the work rows, or if there
  * are none the idle ones, or the calls. `kind` may be NULL. */
 struct view *view_focus(const struct view *view, enum kind *kind);

@@ -41,9 +41,12 @@ extern const struct command report_command, slow_command, watch_command, compare
 /* messages.c: "latreport: ..." on stderr. Both failures return STATUS_FAILED. */
 enum status fail(const char *format, ...) PRINTF_LIKE(1, 2);
 enum status fail_with(const struct problem *problem);
+void tell_user(const char *format, ...) PRINTF_LIKE(1, 2);
 void print_warnings(const struct strings *warnings);
 /* How to write on stdout: its width, and whether it takes colour and UTF-8. */
 struct text_style terminal_style(void);
+/* Whether standard input is a pipe or a file, so that it may stand in for a missing TRACE. */
+bool stdin_has_data(void);
 /* Writes to stdout and flushes. A closed pipe ends the program quietly. */
 bool print_result(const struct buffer *text) MUST_CHECK;
 

@@ -1,0 +1,55 @@
+#include "report/report.h"
+
+static void describe_formats(struct buffer *out, const struct store *store)
+{
+    struct strings seen = {0};
+    for (size_t i = 0; i < store->inputs.count; i++) {
+        const char *format = store->inputs.items[i]->format;
+        if (strings_contain(&seen, format))
+            continue;
+        buffer_printf(out, "%s%s", seen.count ? ", " : "", format);
+        strings_add(&seen, "%s", format);
+    }
+    strings_free(&seen);
+}
+
+static void describe_span(struct buffer *out, const struct summary *summary)
+{
+    const struct extent *extent = &summary->extent;
+    enum clock_kind clock = summary->view->store->clock;
+    if (clock == CLOCK_NONE)
+        buffer_puts(out, " · no time axis");
+    if (clock == CLOCK_NONE || extent->events + extent->buckets == 0)
+        return;
+    buffer_printf(out, " · %s", format_latency(extent->end - extent->start, UNIT_NS).text);
+    if (clock_is_wall(clock))
+        buffer_printf(out, " from %s%s%s%s",
+                      clock == CLOCK_TIME_OF_DAY ? "" : format_date(extent->start).text,
+                      clock == CLOCK_TIME_OF_DAY ? "" : " ",
+                      format_time_of_day(extent->start, 0).text, clock == CLOCK_UTC ? " UTC" : "");
+}
+
+void report_describe(struct buffer *out, const struct report *report, int64_t count)
+{
+    const struct view *view = report->summary->view;
+    bool samples = view->unit == UNIT_CYCLES && !view->weight_by_period;
+    describe_formats(out, view->store);
+    buffer_printf(out, " · %s %s%s", format_count(count).text, samples ? "sample" : "operation",
+                  count == 1 ? "" : "s");
+    describe_span(out, report->summary);
+    if (view->unit == UNIT_UNKNOWN)
+        buffer_puts(out, " · unit unknown");
+    if (view->store->threshold > 0)
+        buffer_printf(out, " · recorded above %s only",
+                      format_latency_round(view->store->threshold, view->unit).text);
+    if (*report->presentation.filters)
+        buffer_printf(out, " · %s", report->presentation.filters);
+}
+
+void report_finding_command(struct buffer *out, const struct report *report,
+                            const struct finding *finding)
+{
+    bool any = finding->arguments && *finding->arguments;
+    buffer_printf(out, "%s%s%s", report->presentation.command, any ? " " : "",
+                  any ? finding->arguments : "");
+}

@@ -1,0 +1,102 @@
+/* The latency histogram of the whole, with those of the top groups beside it. */
+#include "analysis/edges.h"
+#include "base/escape.h"
+#include "report/sections/cells.h"
+#include "report/sections/sections.h"
+
+#define GROUPS_BESIDE 3
+
+struct histogram {
+    const struct bin_total *bins;
+    int64_t peak, count;
+};
+
+static struct histogram histogram_of(const struct bin_total *bins, size_t count)
+{
+    struct histogram histogram = {bins, 0, 0};
+    for (size_t i = 0; i < count; i++) {
+        histogram.peak = MAX(histogram.peak, bins[i].count);
+        histogram.count += bins[i].count;
+    }
+    return histogram;
+}
+
+static void add_rows(struct table *table, const struct histogram *histograms, size_t count,
+                     const struct edges *edges, enum unit unit)
+{
+    const struct bin_total *whole = histograms[0].bins;
+    size_t first = 0, end = edges->count - 1;
+    while (whole[first].count == 0)
+        first++;
+    while (whole[end - 1].count == 0)
+        end--;
+    for (size_t bin = first; bin < end; bin++) {
+        /* A run of empty bins takes one row. */
+        size_t low = bin;
+        while (whole[bin].count == 0 && whole[bin + 1].count == 0)
+            bin++;
+        table_text(table, format_range(edges->items[low], edges->items[bin + 1], unit).text);
+        for (const struct histogram *h = histograms; h < histograms + count; h++) {
+            table_count(table, h->bins[bin].count || h == histograms ? h->bins[bin].count : ABSENT);
+            table_bar(table, h->bins[bin].count, h->peak);
+        }
+    }
+}
+
+/* The leading groups of the focus, as a grouping that borrows from the summary's. */
+static struct grouping leading_groups(const struct summary *summary)
+{
+    struct grouping leading = *summary->groups;
+    size_t found = 0, end = 0;
+    for (size_t group = 0; group < MIN(leading.count, 100) && found < GROUPS_BESIDE; group++) {
+        if (leading.groups[group].kind == summary->focus_kind) {
+            found++;
+            end = group + 1;
+        }
+    }
+    leading.count = found > 1 && summary->view->unit != UNIT_CYCLES ? end : 0;
+    return leading;
+}
+
+static void add_group_columns(struct table *table, const struct grouping *grouping, size_t group)
+{
+    struct buffer name = {0}, title = {0};
+    group_name(&name, grouping, group);
+    text_shorten(&title, buffer_text(&name), 18, "…");
+    table_add_column(table, buffer_text(&title), true);
+    table_add_column(table, "", false);
+    buffer_free(&name);
+    buffer_free(&title);
+}
+
+void describe_histograms(struct document *document, const struct report *report)
+{
+    const struct summary *summary = report->summary;
+    uint32_t whole = grouping_find_kind(summary->totals, summary->focus_kind);
+    if (whole == NO_GROUP)
+        return;
+    struct edges edges = histogram_edges(summary->focus, &summary->extent);
+    size_t bins = edges.count - 1, count = 1;
+    struct grouping leading = leading_groups(summary);
+    struct bin_total *of_kinds =
+        group_histograms(summary->view, summary->totals, edges.items, edges.count);
+    struct bin_total *of_groups =
+        group_histograms(summary->view, &leading, edges.items, edges.count);
+    struct histogram histograms[1 + GROUPS_BESIDE] = {histogram_of(&of_kinds[whole * bins], bins)};
+    if (histograms[0].count > 0) {
+        struct section *section = document_section(document, "histogram", "Latency of %s",
+                                                   summary->focus_kind == KIND_WORK   ? "work"
+                                                   : summary->focus_kind == KIND_IDLE ? "idle waits"
+                                                                                      : "calls");
+        struct table *table = section_table(section, ">latency|>all|");
+        for (size_t group = 0; group < leading.count; group++) {
+            if (leading.groups[group].kind != summary->focus_kind)
+                continue;
+            histograms[count++] = histogram_of(&of_groups[group * bins], bins);
+            add_group_columns(table, &leading, group);
+        }
+        add_rows(table, histograms, count, &edges, summary->view->unit);
+    }
+    free(of_kinds);
+    free(of_groups);
+}

@@ -1,0 +1,118 @@
+/* The options that shape a report: --by, --percentiles, --top, --title. */
+#include "base/number.h"
+#include "cli/options.h"
+
+#define DEFAULT_TOP 10
+/* A summary adds the standard four. */
+#define MAX_OWN_PERCENTILES (MAX_PERCENTILES - 4)
+
+static bool read_dimensions(const struct settings *settings, const struct view *view,
+                            struct group_query *query, struct problem *problem)
+{
+    const char *list = settings_get(settings, "by");
+    if (!list) {
+        bool memory = view->unit == UNIT_CYCLES && view_has_dimension(view, DIM_FUNCTION);
+        query->by[query->by_count++] = memory ? DIM_FUNCTION : DIM_OP;
+        return true;
+    }
+    for (struct span rest = span_of(list), name; span_field(&rest, ',', &name);) {
+        if (query->by_count == MAX_GROUP_DIMENSIONS)
+            return problem_set(problem, "--by %s: too many dimensions; give at most %d", list,
+                               MAX_GROUP_DIMENSIONS);
+        query->by[query->by_count] = view_find_dimension(view, span_trim(name), problem);
+        if (query->by[query->by_count++] == DIM_NONE)
+            return false;
+    }
+    return true;
+}
+
+static bool read_percentiles(const struct settings *settings, struct percentile_list *percentiles,
+                             struct problem *problem)
+{
+    const char *list = settings_get(settings, "percentiles");
+    *percentiles = list ? (struct percentile_list){0} : STANDARD_PERCENTILES;
+    for (struct span rest = span_of(list ? list : ""), item;
+         list && span_field(&rest, ',', &item);) {
+        int64_t hundredths = 0;
+        item = span_trim(item);
+        span_eat(&item, "p");
+        if (!parse_decimal(item, PERCENTILE_SCALE, &hundredths) || hundredths <= 0 ||
+            hundredths > 100 * PERCENTILE_SCALE || hundredths % 100 != 0 ||
+            percentiles->count == MAX_OWN_PERCENTILES)
+            return problem_set(problem,
+                               "--percentiles %s: give up to %d numbers above 0 and up to 100, "
+                               "with at most four decimals, as in 50,99,99.99",
+                               list, MAX_OWN_PERCENTILES);
+        percentiles->items[percentiles->count++] = (int32_t)(hundredths / 100);
+    }
+    return true;
+}
+
+bool group_query_from(const struct invocation *invocation, const struct view *view,
+                      struct group_query *query)
+{
+    struct problem problem = {0};
+    *query = (struct group_query){0};
+    if (read_dimensions(&invocation->settings, view, query, &problem) &&
+        read_percentiles(&invocation->settings, &query->percentiles, &problem))
+        return true;
+    fail_with(&problem);
+    return false;
+}
+
+static char *name_source(const struct strings *paths)
+{
+    struct span first = span_of(paths->count ? paths->items[0] : "-");
+    while (first.length > 1 && span_ends(first, "/"))
+        first.length--;
+    char *path = span_copy(first);
+    const char *name = strcmp(path, "-") == 0 ? "standard input" : path_base(path);
+    char *source =
+        paths->count > 1 ? xasprintf("%s and %zu more", name, paths->count - 1) : xstrdup(name);
+    free(path);
+    return source;
+}
+
+static char *quote_command(const struct invocation *invocation, const struct strings *paths)
+{
+    struct buffer command = {0};
+    buffer_puts(&command, "latreport");
+    for (size_t i = 0; i < paths->count; i++) {
+        buffer_puts(&command, paths->items[i][0] == '-' && paths->items[i][1] ? " ./" : " ");
+        escape_shell(&command, paths->items[i]);
+    }
+    quote_options(&command, invocation, TAKES_READING | TAKES_SELECTION);
+    return buffer_take(&command);
+}
+
+bool presentation_from(const struct invocation *invocation, const struct strings *paths,
+                       const struct view *view, struct presentation *presentation)
+{
+    const struct settings *settings = &invocation->settings;
+    const char *title = settings_get(settings, "title");
+    struct buffer filters = {0};
+    quote_options(&filters, invocation, TAKES_SELECTION);
+    *presentation = (struct presentation){.source = name_source(paths),
+                                          .filters = span_copy(span_skip(buffer_span(&filters), 1)),
+                                          .command = quote_command(invocation, paths),
+                                          .top_given = settings_get(settings, "top") != NULL};
+    presentation->title = title ? title : presentation->source;
+    buffer_free(&filters);
+    struct problem problem = {0};
+    int64_t top = DEFAULT_TOP;
+    if (!settings_integer(settings, "top", 1, 1000000000, &top, &problem) ||
+        !read_percentiles(settings, &presentation->percentiles, &problem)) {
+        fail_with(&problem);
+        return false;
+    }
+    presentation->top = (size_t)top;
+    return heat_scale_from(invocation, view->store, &presentation->scale);
+}
+
+void presentation_free(struct presentation *presentation)
+{
+    free((char *)presentation->source);
+    free((char *)presentation->filters);
+    free((char *)presentation->command);
+    *presentation = (struct presentation){0};
+}

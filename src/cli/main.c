@@ -1,0 +1,33 @@
+#include <signal.h>
+
+#include "cli/options.h"
+#include "config.h"
+
+static enum status run(const struct invocation *invocation)
+{
+    struct buffer text = {0};
+    if (settings_get(&invocation->settings, "help"))
+        render_help(&text, invocation->command);
+    else if (settings_get(&invocation->settings, "version"))
+        buffer_puts(&text, PACKAGE_STRING "\n");
+    else if (settings_get(&invocation->settings, "list-options"))
+        render_option_list(&text, invocation->command);
+    else
+        return invocation->command->run(invocation);
+    bool printed = print_result(&text);
+    buffer_free(&text);
+    return printed ? STATUS_OK : STATUS_FAILED;
+}
+
+int main(int count, char **arguments)
+{
+    /* Past a limit on file size a write then fails, and is reported like a full disk. */
+    signal(SIGXFSZ, SIG_IGN);
+    struct invocation invocation;
+    struct problem problem = {0};
+    enum status status = parse_command_line(&invocation, count, arguments, &problem)
+                             ? run(&invocation)
+                             : fail_with(&problem);
+    invocation_free(&invocation);
+    return (int)status;
+}

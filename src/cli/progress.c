@@ -1,0 +1,57 @@
+#include "cli/progress.h"
+
+#include <stdio.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/escape.h"
+#include "base/units.h"
+
+#define FIRST_DRAW_NS (400 * NS_PER_MS)
+#define REDRAW_NS (100 * NS_PER_MS)
+#define BAR_WIDTH 24
+#define WIPE_LINE "\r\033[K"
+
+static int64_t now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return time.tv_sec * NS_PER_S + time.tv_nsec;
+}
+
+static void draw(void *context, const char *path, uint64_t done, uint64_t total)
+{
+    struct progress *progress = context;
+    if (now() < progress->next_draw)
+        return;
+    progress->next_draw = now() + REDRAW_NS;
+    progress->visible = true;
+    struct buffer name = {0}, line = {0};
+    escape_terminal(&name, path_base(path), CHARSET_ASCII);
+    text_shorten(&line, buffer_text(&name), 30, "...");
+    if (total > 0) {
+        size_t filled = (size_t)(MIN(done, total) * BAR_WIDTH / total);
+        buffer_puts(&line, " [");
+        buffer_repeat(&line, "#", filled);
+        buffer_repeat(&line, ".", BAR_WIDTH - filled);
+        buffer_printf(&line, "] %3d%%", (int)(MIN(done, total) * 100 / total));
+    }
+    fprintf(stderr, WIPE_LINE "%s %s", buffer_text(&line), format_bytes((int64_t)done).text);
+    buffer_free(&name);
+    buffer_free(&line);
+}
+
+void progress_start(struct progress *progress)
+{
+    const char *terminal = getenv("TERM");
+    bool wanted = isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
+    *progress =
+        (struct progress){.observer = {.context = progress, .progress = wanted ? draw : NULL},
+                          .next_draw = now() + FIRST_DRAW_NS};
+}
+
+void progress_end(struct progress *progress)
+{
+    if (progress->visible)
+        fputs(WIPE_LINE, stderr);
+}

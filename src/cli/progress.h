@@ -1,0 +1,14 @@
+/* A progress bar on stderr, shown only on a terminal and only once reading has taken a while. */
+#pragma once
+
+#include "input/source.h"
+
+struct progress {
+    struct source_observer observer; /* to give to the loader */
+    int64_t next_draw;
+    bool visible;
+};
+
+void progress_start(struct progress *progress);
+/* Wipes the bar, if it was drawn. */
+void progress_end(struct progress *progress);

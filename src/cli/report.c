@@ -1,0 +1,123 @@
+/* latreport [report] */
+#include <unistd.h>
+
+#include "cli/command.h"
+#include "report/data/data.h"
+#include "report/figures/figures.h"
+#include "report/sections/sections.h"
+#include "report/text/heatmap.h"
+#include "report/web/page.h"
+
+static bool write_folder(const char *folder, const struct report *report,
+                         const struct document *document)
+{
+    const struct store *store = report->summary->view->store;
+    struct artifacts files = {0};
+    struct strings inputs = {0};
+    struct problem problem = {0};
+    for (size_t i = 0; i < store->inputs.count; i++)
+        strings_add(&inputs, "%s", store->inputs.items[i]->path);
+    bool written = draw_report_figures(&files, report, &problem);
+    if (written) {
+        render_browser(artifacts_add(&files, "index.html"), report, document, &files);
+        render_text(artifacts_add(&files, "summary.txt"), document, FILE_TEXT_STYLE);
+        render_markdown(artifacts_add(&files, "summary.md"), document);
+        render_summary_json(artifacts_add(&files, "summary.json"), report, NULL);
+        render_percentiles_csv(artifacts_add(&files, "percentiles.csv"), report);
+        written = folder_write(folder, &files, &inputs, &problem);
+    }
+    if (!written)
+        fail_with(&problem);
+    strings_free(&inputs);
+    artifacts_free(&files);
+    return written;
+}
+
+static bool deliver(const struct settings *settings, const struct report *report, bool quiet)
+{
+    const char *folder = settings_get(settings, "output");
+    bool json = !quiet && settings_get(settings, "json");
+    bool maps = !quiet && !json && settings_get(settings, "heatmap");
+    bool text = !quiet && !json && !maps;
+    struct document document = {0};
+    struct buffer out = {0};
+    if (text || folder)
+        describe_report(&document, report);
+    if (text)
+        render_text(&out, &document, terminal_style());
+    if (maps)
+        render_report_heatmaps(&out, report, terminal_style());
+    describe_warnings(&document, &report->summary->warnings);
+    /* The folder comes first, so that `| head` cannot cost the user a report. */
+    bool done = !folder || write_folder(folder, report, &document);
+    if (done && json)
+        render_summary_json(&out, report, stdout);
+    done = done && print_result(&out);
+    print_warnings(&report->summary->warnings);
+    if (done && folder && isatty(STDERR_FILENO))
+        tell_user("wrote %s%sindex.html, with the pictures and tables beside it", folder,
+                  span_ends(span_of(folder), "/") ? "" : "/");
+    buffer_free(&out);
+    document_free(&document);
+    return done;
+}
+
+enum status report_trace(const struct invocation *invocation, const struct strings *paths,
+                         const struct trace *trace, bool quiet)
+{
+    struct report report = {0};
+    struct summary *summary = NULL;
+    struct limits limits = {0};
+    struct group_query query;
+    enum status status = STATUS_FAILED;
+    if (group_query_from(invocation, trace->view, &query) &&
+        presentation_from(invocation, paths, trace->view, &report.presentation) &&
+        limits_from(invocation, trace->view, &limits)) {
+        bool findings = !settings_get(&invocation->settings, "no-findings");
+        report.summary = summary = summary_new(trace->view, &query, findings);
+        summary->limits = limits;
+        if (deliver(&invocation->settings, &report, quiet))
+            status = limits_any_broken(&limits) ? STATUS_REGRESSED : STATUS_OK;
+    } else {
+        limits_free(&limits);
+    }
+    summary_free(summary);
+    presentation_free(&report.presentation);
+    return status;
+}
+
+static enum status run(const struct invocation *invocation)
+{
+    struct strings standard_input = {(char *[]){(char[]){"-"}}, 1, 1};
+    bool piped = invocation->traces.count == 0 && stdin_has_data();
+    const struct strings *paths = piped ? &standard_input : &invocation->traces;
+    struct trace trace;
+    enum status status = trace_open(&trace, invocation, paths)
+                             ? report_trace(invocation, paths, &trace, false)
+                             : STATUS_FAILED;
+    trace_close(&trace);
+    return status;
+}
+
+static const struct option_spec options[] = {
+    {"output", 'o', "DIR", "also write the report folder: pictures, index.html, tables"},
+    {"json", 0, NULL, "print summary.json in place of the text"},
+    {"heatmap", 0, NULL, "print the two heat maps in place of the text"},
+    {"no-findings", 0, NULL, "do not look for findings"},
+    {0},
+};
+
+const struct command report_command = {
+    .name = "report",
+    .usage = "TRACE... [-o DIR] [OPTION...]",
+    .summary = "Summarise latency traces as findings, percentiles and heat maps.",
+    .examples = "  strace -f -T -tt -o trace.log ./app          record\n"
+                "  latreport trace.log -o report/               the summary, pictures and a page\n"
+                "  latreport trace.log --by file --where op=fsync   which file is slow to sync\n"
+                "  latreport trace.log --from 90s --to 95s --min 10ms\n"
+                "  latreport perf.data --by line                where loads cost cycles\n"
+                "  latreport trace.log --limit 'fsync:p99<=10ms'    exit 1 if over budget\n",
+    .options = options,
+    .families = TAKES_READING | TAKES_SELECTION | TAKES_LAYOUT | TAKES_LIMITS | TAKES_SCALE,
+    .run = run,
+};
