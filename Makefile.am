@@ -5,6 +5,7 @@ AM_CFLAGS = -std=c11 -pthread -ffp-contract=off $(WARNING_CFLAGS)
 LDADD = liblatreport.a $(DEPENDENCY_LIBS) -lm
 
 # Everything but src/cli is a library, which the tests link too.
+ARFLAGS = cr
 bin_PROGRAMS = latreport
 noinst_LIBRARIES = liblatreport.a
 latreport_SOURCES =
