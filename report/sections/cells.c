@@ -28,7 +28,7 @@ void table_time(struct table *table, int64_t time, const struct figures *figures
     table_printf(table, "%s%s", figures->sum_estimated ? "~" : "", format_latency(time, unit).text);
 }
 
-const char *target_of(const struct labels *labels, set_id set)
+const char *object_acted_on(const struct labels *labels, set_id set)
 {
     static const dimension candidates[] = {DIM_FILE, DIM_PEER, DIM_ADDRESS, DIM_DEVICE, DIM_SQL};
     for (size_t i = 0; i < COUNT_OF(candidates); i++)

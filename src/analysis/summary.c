@@ -15,11 +15,34 @@ static void add_warnings(struct strings *warnings, const struct strings *more, s
     }
 }
 
+/* What an input's description means for its figures. */
+static void describe_caveats(struct strings *caveats, const struct input *input)
+{
+    if (input->threshold > 0)
+        strings_add(caveats,
+                    "%s: only operations slower than %s were recorded, so the percentiles "
+                    "describe the slow tail alone",
+                    input->path, format_latency_round(input->threshold, input->unit).text);
+    if (input->lost > 0)
+        strings_add(caveats, "%s: the tracer lost %s samples, which are in no figure", input->path,
+                    format_count(input->lost).text);
+    if (input->averaged)
+        strings_add(caveats,
+                    "%s: each row is the average of a time window, not one operation, so counts "
+                    "are of windows and the percentiles understate the tail",
+                    input->path);
+}
+
 void collect_warnings(const struct store *store, struct strings *warnings)
 {
     size_t left_out = 0;
-    for (size_t i = 0; i < store->inputs.count; i++)
+    for (size_t i = 0; i < store->inputs.count; i++) {
+        struct strings caveats = {0};
+        describe_caveats(&caveats, store->inputs.items[i]);
+        add_warnings(warnings, &caveats, &left_out);
         add_warnings(warnings, &store->inputs.items[i]->warnings, &left_out);
+        strings_free(&caveats);
+    }
     add_warnings(warnings, &store->warnings, &left_out);
     if (left_out > 0)
         strings_add(warnings, "%zu more warnings are left out; report fewer files to see them",
