@@ -3,4 +3,6 @@
 
 #include "parsers/format.h"
 
-#define PERF_FORMATS
+extern const struct format perf_format;
+
+#define PERF_FORMATS &perf_format,

@@ -1,4 +1,6 @@
 /* Not built yet. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 #include "report/sections/sections.h"
-void describe_memory(struct document *document, const struct report *report) {}
+void describe_memory(struct document *document, const struct report *report)
+{
+}

@@ -1,0 +1,253 @@
+/* A row's labels run from the most stable to the least: thread, CPU, event, data source,
+ * instruction, then the data's variable, cache line and address. Two small caches, one for each
+ * half, spare most samples the walk. */
+#include "parsers/perf/labeller.h"
+
+#include "parsers/perf/data_source.h"
+#include "parsers/perf/recording.h"
+
+#define CACHE_SLOTS 4096
+#define CACHE_LINE_BYTES 64
+
+struct site_values {
+    value_id module, function, line;
+};
+
+/* A cache entry counts only in the `generation` that made it. */
+struct access_entry {
+    uint64_t generation;
+    struct memory_sample sample;
+    set_id set;
+};
+
+struct data_entry {
+    uint64_t generation, address;
+    uint32_t pid;
+    value_id symbol, cacheline, exact;
+};
+
+struct labeller {
+    struct store *store;
+    struct labels *labels;
+    set_id stem;
+    dimension event_dimension;
+    const struct perf_events *events;
+    struct symbolizer *symbolizer;
+    struct source_files *sources;
+    bool has_rows;
+
+    struct map thread_names;         /* tid to its `comm` value */
+    ARRAY(struct site_values) sites; /* by the symbolizer's numbers */
+    const char *last_symbol_text;
+    value_id last_symbol;
+
+    uint64_t generation;
+    struct access_entry contexts[CACHE_SLOTS]; /* keyed without the instruction */
+    struct access_entry accesses[CACHE_SLOTS];
+    struct data_entry data[CACHE_SLOTS];
+};
+
+struct labeller *labeller_new(struct reader *reader, const struct perf_events *events,
+                              struct symbolizer *symbolizer, struct source_files *sources)
+{
+    struct labeller *labeller = xcalloc(1, sizeof *labeller);
+    labeller->store = reader->store;
+    labeller->labels = reader->labels;
+    labeller->stem = reader->input->labels;
+    labeller->event_dimension = labels_dimension(reader->labels, SPAN("event"));
+    labeller->events = events;
+    labeller->symbolizer = symbolizer;
+    labeller->sources = sources;
+    labeller->generation = 1;
+    return labeller;
+}
+
+void labeller_free(struct labeller *labeller)
+{
+    map_free(&labeller->thread_names);
+    free(labeller->sites.items);
+    free(labeller);
+}
+
+bool labeller_has_rows(const struct labeller *labeller)
+{
+    return labeller->has_rows;
+}
+
+void labeller_name_thread(struct labeller *labeller, uint32_t tid, struct span name)
+{
+    *map_insert(&labeller->thread_names, tid) = labels_value(labeller->labels, DIM_COMM, name);
+}
+
+static value_id thread_name(const struct labeller *labeller, uint32_t tid)
+{
+    const uint64_t *name = map_find(&labeller->thread_names, tid);
+    return name ? (value_id)*name : NO_VALUE;
+}
+
+void labeller_fork_thread(struct labeller *labeller, uint32_t parent, uint32_t child)
+{
+    value_id name = thread_name(labeller, parent);
+    *map_insert(&labeller->thread_names, child) = name;
+}
+
+void labeller_forget_addresses(struct labeller *labeller)
+{
+    labeller->generation++;
+}
+
+static set_id add_id(struct labels *labels, set_id set, dimension dim, uint32_t id)
+{
+    return id == NO_ID ? set : labels_add_number(labels, set, dim, id);
+}
+
+/* Where the hardware does not say what the operation was, the event's name may. */
+static const char *op_of(const struct perf_event *event, uint64_t data_source)
+{
+    const char *op = data_source_op(data_source);
+    if (op[0])
+        return op;
+    return strstr(event->name, "mem-loads")    ? "load"
+           : strstr(event->name, "mem-stores") ? "store"
+                                               : "other";
+}
+
+static set_id label_context(struct labeller *labeller, const struct memory_sample *sample)
+{
+    struct labels *labels = labeller->labels;
+    const struct perf_event *event = &labeller->events->list.items[sample->event];
+    value_id comm = thread_name(labeller, sample->tid);
+    if (comm == NO_VALUE)
+        comm = sample->pid ? thread_name(labeller, sample->pid)
+                           : labels_value(labels, DIM_COMM, SPAN("swapper"));
+    uint64_t source = sample->data_source;
+    const char *level = data_source_level(source);
+
+    set_id set =
+        labels_add(labels, labeller->stem, labeller->event_dimension, span_of(event->name));
+    set = add_id(labels, set, DIM_PID, sample->pid);
+    set = labels_with(labels, set, comm);
+    set = add_id(labels, set, DIM_TID, sample->tid);
+    set = add_id(labels, set, DIM_CPU, sample->cpu);
+    set = labels_add(labels, set, DIM_OP, span_of(op_of(event, source)));
+    set = labels_add(labels, set, DIM_LOCK, span_of(data_source_lock(source)));
+    set = labels_add(labels, set, DIM_TLB, span_of(data_source_tlb(source)));
+    set = labels_add(labels, set, DIM_SNOOP, span_of(data_source_snoop(source)));
+    return labels_add(labels, set, DIM_LEVEL, span_of(level[0] ? level : "unknown"));
+}
+
+static enum privilege privilege_of(uint8_t cpu_mode)
+{
+    if (cpu_mode >= MODE_GUEST_KERNEL)
+        return PRIVILEGE_GUEST;
+    return cpu_mode == MODE_KERNEL       ? PRIVILEGE_KERNEL
+           : cpu_mode == MODE_HYPERVISOR ? PRIVILEGE_HYPERVISOR
+                                         : PRIVILEGE_USER;
+}
+
+static struct site_values site_of(struct labeller *labeller, const struct memory_sample *sample)
+{
+    struct labels *labels = labeller->labels;
+    size_t site = symbolizer_site(labeller->symbolizer, sample->pid, privilege_of(sample->cpu_mode),
+                                  sample->ip);
+    if (site == labeller->sites.count) {
+        struct site_names names =
+            symbolizer_describe(labeller->symbolizer, site, !labels->muted[DIM_LINE]);
+        struct site_values *values = ARRAY_PUSH(&labeller->sites);
+        values->module = labels_value(labels, DIM_MODULE, span_of(names.module));
+        values->function = labels_value(labels, DIM_FUNCTION, span_of(names.function));
+        values->line = names.file ? source_files_line(labeller->sources, labels, &names)
+                                  : labels_value(labels, DIM_LINE, span_of(names.instruction));
+    }
+    return labeller->sites.items[site];
+}
+
+static bool has_context(const struct labeller *labeller, const struct access_entry *entry,
+                        const struct memory_sample *sample)
+{
+    const struct memory_sample *cached = &entry->sample;
+    return entry->generation == labeller->generation &&
+           cached->data_source == sample->data_source && cached->tid == sample->tid &&
+           cached->pid == sample->pid && cached->cpu == sample->cpu &&
+           cached->event == sample->event && cached->cpu_mode == sample->cpu_mode;
+}
+
+/* All labels but those of the data. */
+static set_id label_access(struct labeller *labeller, const struct memory_sample *sample)
+{
+    uint64_t hash = hash_integer(hash_integer(sample->data_source + sample->event) +
+                                 ((uint64_t)sample->cpu << 32 | sample->tid));
+    struct access_entry *access =
+        &labeller->accesses[hash_integer(hash + sample->ip) % CACHE_SLOTS];
+    if (LIKELY(access->sample.ip == sample->ip && has_context(labeller, access, sample)))
+        return access->set;
+    struct access_entry *context = &labeller->contexts[hash % CACHE_SLOTS];
+    if (!has_context(labeller, context, sample))
+        *context =
+            (struct access_entry){labeller->generation, *sample, label_context(labeller, sample)};
+    struct site_values site = site_of(labeller, sample);
+    set_id set = labels_with(labeller->labels, context->set, site.module);
+    set = labels_with(labeller->labels, set, site.function);
+    set = labels_with(labeller->labels, set, site.line);
+    *access = (struct access_entry){labeller->generation, *sample, set};
+    return set;
+}
+
+/* Written out by hand, since printf would be a large part of the time on a million addresses. */
+static value_id address_value(struct labels *labels, dimension dim, uint64_t address)
+{
+    if (labels->muted[dim])
+        return NO_VALUE;
+    char text[sizeof "0xffffffffffffffff"], *end = text + sizeof text, *start = end;
+    do
+        *--start = "0123456789abcdef"[address % 16];
+    while (address /= 16);
+    *--start = 'x';
+    *--start = '0';
+    return labels_value(labels, dim, span_between(start, end));
+}
+
+static value_id symbol_value(struct labeller *labeller, const struct memory_sample *sample)
+{
+    if (labeller->labels->muted[DIM_SYMBOL] || sample->cpu_mode > MODE_USER)
+        return NO_VALUE;
+    const char *text = symbolizer_data(labeller->symbolizer, sample->pid, sample->address);
+    if (text != labeller->last_symbol_text) {
+        labeller->last_symbol_text = text;
+        labeller->last_symbol =
+            labels_value(labeller->labels, DIM_SYMBOL, span_of(text ? text : ""));
+    }
+    return labeller->last_symbol;
+}
+
+static set_id label_data(struct labeller *labeller, set_id set, const struct memory_sample *sample)
+{
+    struct labels *labels = labeller->labels;
+    uint64_t address = sample->address;
+    struct data_entry *entry = &labeller->data[hash_integer(address) % CACHE_SLOTS];
+    if (entry->address != address || entry->pid != sample->pid ||
+        entry->generation != labeller->generation) {
+        *entry = (struct data_entry){labeller->generation, address, sample->pid};
+        entry->symbol = symbol_value(labeller, sample);
+        entry->cacheline =
+            address_value(labels, DIM_CACHELINE, address - address % CACHE_LINE_BYTES);
+        entry->exact = address_value(labels, DIM_ADDRESS, address);
+    }
+    set = labels_with(labels, set, entry->symbol);
+    set = labels_with(labels, set, entry->cacheline);
+    return labels_with(labels, set, entry->exact);
+}
+
+void labeller_add_sample(struct labeller *labeller, const struct memory_sample *sample,
+                         int64_t time)
+{
+    set_id set = label_access(labeller, sample);
+    if (sample->address)
+        set = label_data(labeller, set, sample);
+    if (sample->latency)
+        store_add_event(labeller->store, set, time, (int64_t)MIN(sample->latency, INT64_MAX));
+    else
+        store_add_unmeasured(labeller->store, set, time);
+    store_set(labeller->store, COLUMN_PERIOD, (int64_t)CLAMP(sample->period, 1, INT64_MAX));
+    labeller->has_rows = true;
+}

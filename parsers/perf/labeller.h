@@ -1,0 +1,22 @@
+/* Turns samples, in time order, into rows of the store. All that it is given must outlive it. */
+#pragma once
+
+#include "parsers/format.h"
+#include "parsers/perf/events.h"
+#include "parsers/perf/source_files.h"
+#include "symbols/symbolizer.h"
+
+struct labeller;
+
+struct labeller *labeller_new(struct reader *reader, const struct perf_events *events,
+                              struct symbolizer *symbolizer, struct source_files *sources);
+void labeller_free(struct labeller *labeller);
+
+void labeller_name_thread(struct labeller *labeller, uint32_t tid, struct span name);
+void labeller_fork_thread(struct labeller *labeller, uint32_t parent, uint32_t child);
+/* Call after any change to threads or mappings: an address may now mean something else. */
+void labeller_forget_addresses(struct labeller *labeller);
+
+void labeller_add_sample(struct labeller *labeller, const struct memory_sample *sample,
+                         int64_t time);
+bool labeller_has_rows(const struct labeller *labeller);

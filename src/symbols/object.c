@@ -1,0 +1,163 @@
+#include "symbols/object.h"
+
+#include "symbols/listings.h"
+
+void object_free(struct object *object)
+{
+    line_table_close(object->lines);
+    symbol_table_free(&object->functions);
+    symbol_table_free(&object->variables);
+    elf_file_close(object->files.binary);
+    elf_file_close(object->files.debug);
+    free(object->files.rejected);
+    buffer_free(&object->listing);
+    map_free(&object->sites);
+    free(object->path);
+    free(object->name);
+    free(object->region);
+    free(object->anchor);
+    free(object->release);
+    free(object);
+}
+
+/* The file whose program headers describe the object, or NULL. */
+static struct elf_file *layout_of(const struct object *object)
+{
+    return object->files.binary ? object->files.binary : object->files.debug;
+}
+
+/* A debug file keeps the addresses of the segments, but not their place in the binary. A mapping
+ * of just the pages of a code segment gives that away. */
+static void infer_code_offset(const struct object *object, struct elf_file *file)
+{
+    static const uint64_t page_sizes[] = {4 << 10, 16 << 10, 64 << 10};
+    for (size_t i = 0; i < file->segments.count; i++) {
+        struct segment *segment = &file->segments.items[i];
+        segment->file_size = 0;
+        for (size_t p = 0; segment->executable && p < COUNT_OF(page_sizes); p++) {
+            uint64_t page = page_sizes[p], lead = segment->address % page;
+            if ((lead + segment->memory_size + page - 1) / page * page == object->code_length) {
+                segment->offset = object->code_offset + lead;
+                segment->file_size = segment->memory_size;
+                break;
+            }
+        }
+    }
+}
+
+static void add_elf_symbols(struct object *object)
+{
+    struct elf_file *binary = object->files.binary, *debug = object->files.debug;
+    const struct elf_file *richest = debug && debug->has_symtab ? debug : layout_of(object);
+    if (richest)
+        elf_file_add_symbols(richest, &object->functions, &object->variables);
+    if (binary && object->type == OBJECT_FILE)
+        elf_file_add_stubs(binary, &object->functions);
+}
+
+static void load_file(struct object *object, const struct search_paths *paths)
+{
+    const char *path = object->path[0] == '/' ? object->path : NULL;
+    object->files = find_files(paths, path, &object->build_id);
+    struct elf_file *layout = layout_of(object);
+    if (layout && layout->debug_only)
+        infer_code_offset(object, layout);
+    add_elf_symbols(object);
+}
+
+/* Finds how far the kernel had moved from where its symbols say. Symbols that cannot be placed
+ * would be wrong, so they go. */
+static bool place_kernel(struct object *object)
+{
+    for (size_t i = 0; i < object->functions.symbols.count; i++) {
+        const struct symbol *symbol = &object->functions.symbols.items[i];
+        if (strcmp(symbol->name, object->anchor) == 0) {
+            object->shift = object->anchor_address - symbol->start;
+            return true;
+        }
+    }
+    symbol_table_free(&object->functions);
+    symbol_table_free(&object->variables);
+    return false;
+}
+
+static void load_kernel(struct object *object, const struct search_paths *paths)
+{
+    if (!object->anchor_address)
+        return; /* recorded under kptr_restrict */
+    struct search_paths exact = *paths;
+    exact.symfs = NULL;
+    object->files = find_files(&exact, paths->vmlinux, &object->build_id);
+    add_elf_symbols(object);
+    if (place_kernel(object)) {
+        add_kernel_module_symbols(object, paths);
+        return;
+    }
+    object->lines_loaded = true; /* there are none that can be placed */
+    add_kernel_symbols(object, paths);
+    place_kernel(object);
+}
+
+void object_load(struct object *object, const struct search_paths *paths)
+{
+    if (object->loaded)
+        return;
+    object->loaded = true;
+    if (object->type == OBJECT_FILE)
+        load_file(object, paths);
+    else if (object->type == OBJECT_KERNEL)
+        load_kernel(object, paths);
+    else if (object->type == OBJECT_JIT)
+        add_jit_symbols(object, paths);
+    symbol_table_sort(&object->functions);
+    symbol_table_sort(&object->variables);
+}
+
+bool object_code_address(const struct object *object, uint64_t offset, uint64_t *address)
+{
+    const struct elf_file *file = layout_of(object);
+    for (size_t i = 0; file && i < file->segments.count; i++) {
+        const struct segment *segment = &file->segments.items[i];
+        if (offset - segment->offset < segment->file_size) {
+            *address = offset - segment->offset + segment->address;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool object_bias(const struct object *object, uint64_t start, uint64_t length, uint64_t offset,
+                 uint64_t *bias)
+{
+    const struct elf_file *file = layout_of(object);
+    for (size_t i = 0; file && i < file->segments.count; i++) {
+        const struct segment *segment = &file->segments.items[i];
+        /* Segments can share a page of the file, so only an executable one will do. */
+        if (segment->executable && segment->file_size &&
+            (offset - segment->offset < segment->file_size || segment->offset - offset < length)) {
+            *bias = start - offset + segment->offset - segment->address;
+            return true;
+        }
+    }
+    return false;
+}
+
+const struct segment *object_segment(const struct object *object, uint64_t address)
+{
+    const struct elf_file *file = layout_of(object);
+    for (size_t i = 0; file && i < file->segments.count; i++)
+        if (address - file->segments.items[i].address < file->segments.items[i].memory_size)
+            return &file->segments.items[i];
+    return NULL;
+}
+
+int object_line(struct object *object, uint64_t address, struct buffer *path)
+{
+    if (!object->lines_loaded) {
+        const struct elf_file *debug = object->files.debug;
+        const struct elf_file *file = debug && debug->has_lines ? debug : object->files.binary;
+        object->lines = file ? line_table_open(file) : NULL;
+        object->lines_loaded = true;
+    }
+    return object->lines ? line_table_find(object->lines, address, path) : 0;
+}

@@ -1,0 +1,60 @@
+/* Something mapped into memory: a binary, the kernel, JIT code or a nameless region. Its files
+ * are looked for on first use, so one that no sample touches costs nothing. */
+#pragma once
+
+#include "base/map.h"
+#include "symbols/line_table.h"
+#include "symbols/search.h"
+
+enum object_type {
+    OBJECT_REGION, /* [heap], [stack], [anon]: nothing to load */
+    OBJECT_FILE,
+    OBJECT_JIT, /* `path` is its perf-PID.map */
+    OBJECT_KERNEL,
+    OBJECT_KERNEL_MODULE, /* its symbols are among the kernel's */
+};
+
+struct object {
+    /* As recorded. */
+    enum object_type type;
+    char *path;
+    char *name;   /* "libc.so.6", "[kernel]" */
+    char *region; /* for data in it that no variable holds: "[libc.so.6]", "[heap]" */
+    struct build_id build_id;
+    uint64_t inode;                    /* or 0 */
+    uint64_t code_offset, code_length; /* of its first executable mapping */
+    char *anchor;                      /* the kernel: a symbol, "_text"... */
+    uint64_t anchor_address;           /* ...and where it was while recording */
+    char *release;                     /* the kernel's, or NULL */
+
+    /* As found by object_load. */
+    bool loaded;
+    struct found_files files;
+    struct buffer listing; /* the text of kallsyms or a JIT map, which holds the names */
+    struct symbol_table functions, variables;
+    uint64_t shift; /* the kernel: recorded addresses less those in its symbols */
+    bool lines_loaded;
+    struct line_table *lines;
+
+    bool sampled;     /* its code was running in some sample */
+    struct map sites; /* for the symbolizer */
+};
+
+void object_free(struct object *object);
+void object_load(struct object *object, const struct search_paths *paths);
+
+/* The rest needs a loaded object. */
+static inline bool object_has_symbols(const struct object *object)
+{
+    return object->functions.symbols.count > 0;
+}
+
+/* Turns a file offset in its code into the address that its symbols use. */
+bool object_code_address(const struct object *object, uint64_t offset, uint64_t *address);
+/* Run-time addresses less its symbols' addresses, given where some of its code is mapped. */
+bool object_bias(const struct object *object, uint64_t start, uint64_t length, uint64_t offset,
+                 uint64_t *bias);
+/* The segment that holds one of its symbols' addresses, .bss included; or NULL. */
+const struct segment *object_segment(const struct object *object, uint64_t address);
+/* As line_table_find. */
+int object_line(struct object *object, uint64_t address, struct buffer *path);
