@@ -5,7 +5,7 @@
 /* Lines kept on each side of every sampled one, since any may be the hottest after a filter. */
 #define CONTEXT_LINES 5
 #define FILE_LIMIT ((size_t)64 << 20)
-#define LINE_LIMIT 240
+#define KEPT_BYTES 240
 
 struct source_file {
     char *path;
@@ -115,7 +115,7 @@ static int compare_lines(const void *a, const void *b)
 /* Cut between characters. */
 static struct span shortened(struct span line)
 {
-    size_t length = LINE_LIMIT;
+    size_t length = KEPT_BYTES;
     while (length && length < line.length && (line.data[length] & 0xc0) == 0x80)
         length--;
     return span_head(line, length);
