@@ -202,7 +202,8 @@ struct contention contention_find(const struct view *view, size_t limit)
     struct contention contention = {.count_before_limit = candidates.list.count,
                                     .hitm = candidates.hitm};
     for (size_t i = 0; i < MIN(limit, candidates.list.count); i++)
-        *ARRAY_PUSH(&contention.lines) = (struct contended_line){candidates.list.items[i].cacheline};
+        *ARRAY_PUSH(&contention.lines) =
+            (struct contended_line){candidates.list.items[i].cacheline};
     free(candidates.list.items);
     map_free(&candidates.positions);
     if (contention.lines.count)
