@@ -1,0 +1,101 @@
+#!/usr/bin/env bats
+# The committed recording. perf_live.bats makes new ones and holds them against perf itself.
+load common
+
+demo() {
+    latreport "$FIXTURES/perf/demo.data" --symfs "$FIXTURES/perf" --source-dir "$FIXTURES/perf" "$@"
+}
+
+# rows ARGUMENT...: "key count sum" for each group of the demo.
+rows() {
+    demo --json "$@" 2>/dev/null | jq -r '.groups[] | "\(.key | join(" ")) \(.count) \(.sum)"'
+}
+
+# line_of TEXT: "demo.c:N" for the line of the demo that holds TEXT.
+line_of() {
+    echo "demo.c:$(grep -nF "$1" "$FIXTURES/perf/demo.c" | cut -d: -f1)"
+}
+
+@test "the totals are those that were written into the demo" {
+    same "$(demo --json | jq -c '[.unit, .by, .totals.work.count, .totals.work.sum]')" \
+        '["cycles",["function"],1653,269892]'
+}
+
+@test "the drill-down goes from line to address and back" {
+    local line address
+    line=$(line_of 'node->far')
+    same "$(rows --by line | head -n 1 | cut -d' ' -f1,2)" "$line 640"
+    rows --where "line=$line" --by address >addresses
+    same "$(wc -l <addresses)" 32
+    address=$(head -n 1 addresses | cut -d' ' -f1)
+    same "$(rows --where "address=$address" --by line | cut -d' ' -f1,2)" "$line 20"
+}
+
+@test "inlined code has its own line and its caller's function" {
+    same "$(rows --where "line=$(line_of 'entry->streamed')" --by function | cut -d' ' -f1,2)" \
+        "sum_table 320"
+}
+
+@test "data is named by its variable, in .bss too" {
+    same "$(rows --where function=sum_table --by symbol | cut -d' ' -f1,2)" "table 640"
+    same "$(rows --where snoop=HITM --where function=count_hits --by symbol | cut -d' ' -f1)" counters
+    contains "$(rows --by symbol)" "[stack] "
+}
+
+@test "the report has levels, source, contention and its caveats" {
+    run -0 demo
+    contains "$output" "Cycles by memory level"
+    contains "$output" "remote RAM"
+    contains "$output" "found += node->far"
+    contains "$output" "(counters)"
+    contains "$output" "false sharing"
+    contains "$output" "issue to retire"
+}
+
+@test "--no-source keeps the text of the source out" {
+    run -0 demo --no-source
+    lacks "$output" "node->far"
+    contains "$output" "$(line_of 'node->far')"
+}
+
+@test "source that is not found is asked for" {
+    run -0 latreport "$FIXTURES/perf/demo.data" --symfs "$FIXTURES/perf"
+    contains "$output" "--source-dir"
+}
+
+@test "a saved store keeps the sections and the source" {
+    latreport save "$FIXTURES/perf/demo.data" --symfs "$FIXTURES/perf" \
+        --source-dir "$FIXTURES/perf" -o demo.latr
+    run -0 latreport demo.latr
+    contains "$output" "found += node->far"
+    contains "$output" "false sharing"
+}
+
+@test "a pipe and a compressed copy read as the file does" {
+    gzip -c "$FIXTURES/perf/demo.data" >demo.data.gz
+    local wanted
+    wanted=$(demo --json --by line | jq -c .groups)
+    same "$(json .groups demo.data.gz --symfs "$FIXTURES/perf" --by line)" "$wanted"
+    same "$(gzip -dc demo.data.gz | json .groups - --symfs "$FIXTURES/perf" --by line)" "$wanted"
+}
+
+@test "a killed recorder's file is recovered, with a warning" {
+    local start size
+    read -r start size < <(od -An -t u8 -j 40 -N 16 --endian=little "$FIXTURES/perf/demo.data")
+    head -c $((start + size - 3)) "$FIXTURES/perf/demo.data" >killed.data
+    head -c 8 /dev/zero | dd of=killed.data bs=1 seek=48 conv=notrunc status=none
+    same "$(json .totals.work.sum killed.data)" 269892
+    contains "$(json .warnings killed.data)" "killed"
+    refused "killed" killed.data --strict
+}
+
+@test "a file cut short gives what it has" {
+    head -c 60000 "$FIXTURES/perf/demo.data" >cut.data
+    contains "$(json .warnings cut.data)" "cut short"
+    head -c 120 "$FIXTURES/perf/demo.data" >cut.data
+    refused "cut short" cut.data
+}
+
+@test "a mistyped folder is an error, not missing symbols" {
+    refused "--symfs nowhere" "$FIXTURES/perf/demo.data" --symfs nowhere
+}
