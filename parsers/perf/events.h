@@ -48,7 +48,7 @@ struct perf_events {
     struct map by_id;
 };
 
-/* 56 bytes, since a recording without rounds waits in memory to be sorted. */
+/* Kept small, since a recording without rounds waits in memory to be sorted. */
 struct memory_sample {
     uint64_t ip, address, period, data_source;
     uint64_t latency; /* 0 if not measured */
