@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/buffer.h"
 #include "config.h"
 
 #define HAVE_DECL_BASENAME 1 /* or libiberty.h declares its own */
@@ -87,17 +88,36 @@ struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t addr
     return NULL;
 }
 
+static void append_piece(const char *piece, size_t length, void *name)
+{
+    buffer_append(name, piece, length);
+}
+
+/* The callback forms, because the others bring in libiberty's own xmalloc. Rust goes first: its
+ * older names are valid C++ too. */
+static void demangle(struct buffer *name, const char *symbol)
+{
+    if (rust_demangle_callback(symbol, DMGL_NO_OPTS, append_piece, name))
+        return;
+    buffer_clear(name);
+    if (symbol[0] == '_' && symbol[1] == 'Z' &&
+        cplus_demangle_v3_callback(symbol, DMGL_NO_OPTS, append_piece, name))
+        return;
+    buffer_clear(name);
+    buffer_puts(name, symbol);
+}
+
 const char *symbol_readable_name(struct symbol *symbol)
 {
     if (!symbol->readable) {
-        /* A symbol version follows an '@', and kallsyms puts the module after a tab. */
-        size_t length = strcspn(symbol->name, "@\t");
+        /* A symbol version follows an '@', and kallsyms puts the module after a tab. In a JIT's
+         * names an '@' may mean anything. */
+        size_t length = strcspn(symbol->name, strchr(symbol->name, ' ') ? "\t" : "@\t");
         char *bare = xstrndup(symbol->name, length ? length : strlen(symbol->name));
-        bool mangled = bare[0] == '_' && (bare[1] == 'Z' || bare[1] == 'R');
-        char *demangled = mangled ? cplus_demangle(bare, DMGL_AUTO) : NULL;
-        bool stub = strcmp(symbol->name + length, "@plt") == 0;
-        symbol->readable = xasprintf("%s%s", demangled ? demangled : bare, stub ? "@plt" : "");
-        free(demangled);
+        struct buffer name = {0};
+        demangle(&name, bare);
+        buffer_puts(&name, strcmp(symbol->name + length, "@plt") == 0 ? "@plt" : "");
+        symbol->readable = buffer_take(&name);
         free(bare);
     }
     return symbol->readable;
