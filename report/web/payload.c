@@ -1,0 +1,172 @@
+/* Decides what the page can afford to hold.
+ *
+ * A small trace goes in row by row. A large one goes in as a cube of heat-map cells. Cells multiply
+ * with the values that are kept, so where that cube has to fold many, a second one keeps them and
+ * gives up time instead; the page answers from whichever suits the question. */
+#include "report/web/payload.h"
+
+#include "report/web/outline.h"
+#include "report/web/packing.h"
+
+#define COARSE_COLUMNS 4
+#define FEWEST_NAME_BYTES 65536
+
+struct budget {
+    bool exact;
+    size_t values;     /* of each dimension */
+    size_t name_bytes; /* likewise */
+    size_t cells;      /* to aim for, in each cube */
+    size_t slowest;    /* events of each kind that are kept beside the cells */
+};
+
+#define EXACT_BUDGET ((struct budget){true, 1 << 21, 16 << 20})
+#define CELL_BUDGET ((struct budget){false, 5000, 1 << 20, 200000, 500})
+
+struct packer {
+    const struct report *report;
+    struct cube_census *census;
+    struct cube_axes axes;
+    struct buffer parts[CUBE_PARTS];
+};
+
+static void take_part(void *context, size_t part, const struct cube_row *rows, size_t count)
+{
+    struct packer *packer = context;
+    pack_rows(&packer->parts[part], rows, count, outline_origin(packer->report->summary->view));
+}
+
+static void add_cube(struct buffer *out, const struct packer *packer, const struct cube_plan *plan,
+                     const struct cube_sets *sets)
+{
+    const struct labels *labels = packer->report->summary->view->labels;
+    buffer_printf(out, "{\"step\":%zu,\"keep\":[", plan->column_step);
+    for (size_t dim = 0; dim < labels->dimension_count; dim++)
+        buffer_printf(out, "%s%zu", dim ? "," : "", plan->keep[dim]);
+    buffer_puts(out, "],\"sets\":");
+    pack_sets(out, sets);
+    buffer_puts(out, ",\"parts\":[");
+    const char *separator = "";
+    for (size_t i = 0; i < CUBE_PARTS; i++) {
+        if (packer->parts[i].length == 0)
+            continue;
+        buffer_puts(out, separator);
+        buffer_append(out, packer->parts[i].data, packer->parts[i].length);
+        separator = ",\n";
+    }
+    buffer_puts(out, "]}");
+}
+
+static bool try_cube(struct buffer *out, struct packer *packer, const struct cube_plan *plan)
+{
+    struct cube_sets sets = cube_fold_sets(packer->census, plan);
+    bool fits = cube_pour(packer->report->summary, plan, &sets, &packer->axes.all,
+                          &(struct cube_sink){take_part, packer});
+    if (fits)
+        add_cube(out, packer, plan, &sets);
+    for (size_t i = 0; i < CUBE_PARTS; i++)
+        buffer_free(&packer->parts[i]);
+    cube_sets_free(&sets);
+    return fits;
+}
+
+/* Lowers plan->keep until there are about `cells` cells. Returns whether it had to. */
+static bool add_cells(struct buffer *out, struct packer *packer, struct cube_plan *plan,
+                      size_t cells)
+{
+    bool lowered = false;
+    for (size_t aim = cells;; aim /= 3) {
+        lowered |= cube_plan_fit(plan, packer->census, &packer->axes.all, aim);
+        /* With every value folded, what is left must do. */
+        plan->max_cells = aim > 0 ? 2 * cells : SIZE_MAX;
+        if (try_cube(out, packer, plan))
+            return lowered;
+    }
+}
+
+/* As many values as the budget has names for. Returns the bytes of the largest dimension's. */
+static size_t plan_names(struct cube_plan *plan, const struct cube_census *census,
+                         size_t name_bytes)
+{
+    const struct labels *labels = census->summary->view->labels;
+    size_t largest = 0;
+    for (size_t dim = 0; dim < DIM_LIMIT; dim++) {
+        const struct ranked_values *ranked = &census->dimensions[dim];
+        size_t bytes = 0;
+        while (plan->keep[dim] < ranked->count && bytes < name_bytes)
+            bytes += strlen(labels_text(labels, ranked->items[plan->keep[dim]++])) + 1;
+        largest = MAX(largest, bytes);
+    }
+    return largest;
+}
+
+/* Leaves in *plan the most values that any cube keeps. */
+static void add_cubes(struct buffer *out, struct packer *packer, const struct budget *budget,
+                      struct cube_plan *plan)
+{
+    if (budget->exact) {
+        try_cube(out, packer, plan);
+        return;
+    }
+    struct cube_plan coarse = *plan;
+    plan->column_step = 1;
+    if (!add_cells(out, packer, plan, budget->cells) || packer->axes.all.columns <= COARSE_COLUMNS)
+        return;
+    coarse.column_step = (packer->axes.all.columns + COARSE_COLUMNS - 1) / COARSE_COLUMNS;
+    buffer_puts(out, ",\n");
+    add_cells(out, packer, &coarse, budget->cells);
+    for (size_t dim = 0; dim < DIM_LIMIT; dim++)
+        plan->keep[dim] = MAX(plan->keep[dim], coarse.keep[dim]);
+}
+
+/* Returns the bytes of the largest dimension's names. */
+static size_t add_payload(struct buffer *out, struct packer *packer, const struct budget *budget)
+{
+    struct cube_plan plan = {0};
+    size_t largest = plan_names(&plan, packer->census, budget->name_bytes);
+    buffer_putc(out, '{');
+    outline_report(out, packer->report, &packer->axes);
+    buffer_puts(out, ",\n\"cubes\":[");
+    add_cubes(out, packer, budget, &plan);
+
+    struct buffer json = {0};
+    buffer_puts(out, "],\n\"dimensions\":");
+    outline_dimensions(&json, packer->census, plan.keep, budget->name_bytes);
+    pack_bytes(out, buffer_span(&json));
+    buffer_clear(&json);
+    buffer_puts(out, ",\n\"slowest\":");
+    outline_slowest(&json, packer->report->summary, budget->slowest);
+    pack_bytes(out, buffer_span(&json));
+    buffer_putc(out, '}');
+    buffer_free(&json);
+    return largest;
+}
+
+static struct budget tighten(struct budget budget, size_t largest_names)
+{
+    if (budget.exact && budget.name_bytes <= FEWEST_NAME_BYTES)
+        return CELL_BUDGET;
+    budget.name_bytes /= 2;
+    if (budget.exact && largest_names > FEWEST_NAME_BYTES)
+        budget.name_bytes = MIN(budget.name_bytes, largest_names / 2);
+    budget.cells /= 2;
+    budget.slowest /= 4;
+    return budget;
+}
+
+void render_payload(struct buffer *out, const struct report *report, size_t room)
+{
+    const struct summary *summary = report->summary;
+    bool small = summary->extent.events + summary->extent.buckets <= EXACT_ROWS;
+    struct budget budget = small ? EXACT_BUDGET : CELL_BUDGET;
+    struct packer packer = {report, cube_census_take(summary, budget.values),
+                            cube_choose_axes(summary)};
+
+    for (size_t start = out->length;; out->length = start) {
+        size_t largest_names = add_payload(out, &packer, &budget);
+        if (out->length - start <= room || budget.name_bytes == 0)
+            break;
+        budget = tighten(budget, largest_names);
+    }
+    grid_axes_free(&packer.axes.all);
+    cube_census_free(packer.census);
+}

@@ -1,0 +1,31 @@
+/* A census of a view's labels: which values matter most, and a sample of rows from which to judge
+ * how many of them a cube can afford. It borrows the summary. */
+#pragma once
+
+#include "analysis/summary.h"
+
+#define UNRANKED UINT32_MAX
+
+struct ranked_values {
+    value_id *items; /* by their share of their kind's time and count, falling */
+    size_t count;
+    size_t total; /* values that occur, ranked or not */
+};
+
+struct sampled_row {
+    set_id labels;
+    int64_t end, latency;
+};
+
+struct cube_census {
+    const struct summary *summary;
+    struct ranked_values dimensions[DIM_LIMIT]; /* less `kind`, and the default op */
+    uint32_t *ranks;                            /* by value_id */
+    bool *used;                                 /* by set_id: a row has it, or a set built on it */
+    ARRAY(struct sampled_row) sample;
+    size_t sample_step; /* rows that each sampled one stands for */
+};
+
+/* Ranks at most `limit` values of each dimension. Those that findings name come first. */
+struct cube_census *cube_census_take(const struct summary *summary, size_t limit);
+void cube_census_free(struct cube_census *census);

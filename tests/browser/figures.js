@@ -1,0 +1,84 @@
+// The page's figures equal those of `latreport --json` under the same filters.
+import assert from 'node:assert/strict';
+import { it } from 'node:test';
+import { assertTableEquals, drag, fixture, goToHash, makeReport, openPage, saveTrace, summaryOf, summaryOfCommand } from './harness.js';
+import { csvTable, seeded, serverLog } from './traces.js';
+
+/** Checks each of the tabs, then a drag, whose command must give what the page shows. */
+async function assertPageAgrees(t, words, tabs) {
+  const page = await openPage(t, makeReport(...words));
+  for (const by of tabs) {
+    await goToHash(page, `#by=${by}`);
+    await assertTableEquals(page, summaryOf(...words, '--by', by));
+  }
+  await drag(page, 'intensity', [0.001, 0.001], [0.8, 0.7]);
+  assert.ok((await assertTableEquals(page, await summaryOfCommand(page))).length > 0);
+  return page;
+}
+
+async function eventsUnderFilters(t) {
+  const log = saveTrace('filters.log', serverLog(6000));
+  const page = await openPage(t, makeReport(log));
+  for (const [hash, options] of [
+    ['#by=op', '--by op'],
+    ['#by=file&op=read', '--by file --where op=read'],
+    ['#by=tid&op=read&op=fsync&file!=/data/wal', '--by tid --where op=read --where op=fsync --where file!=/data/wal'],
+    ['#by=errno&errno=', '--by errno --where errno='],
+    ['#by=kind&min=20000&max=3000000', '--by kind --min 20us --max 3ms'],
+    ['#by=pid&kind=idle&from=100000000&to=900000000', '--by pid --where kind=idle --from 0.1s --to 0.9s'],
+  ]) {
+    await goToHash(page, hash);
+    assert.ok((await assertTableEquals(page, summaryOf(log, ...options.split(' ')))).length > 0);
+    await assertTableEquals(page, await summaryOfCommand(page));
+  }
+}
+
+async function filteredReport(t) {
+  const log = saveTrace('narrow.log', serverLog(2000));
+  const report = makeReport(log, '--where', 'file=/data/*', '--min', '15us', '--percentiles', '25,99.99');
+  const page = await openPage(t, report, '#by=file&file=/data/table-1&min=1000');
+  const [row] = await assertTableEquals(page, summaryOf(log, '--by', 'file', '--where', 'file=/data/table-1', '--min', '15us', '--percentiles', '25,99.99'));
+  assert.ok('p25' in row.figures && 'p9999' in row.figures);
+  assert.equal((await summaryOfCommand(page)).totals.work.count, row.figures.count);
+}
+
+async function unknownUnitAndNoClock(t) {
+  const random = seeded(3);
+  const rows = Array.from({ length: 500 }, (_, i) => [i % 3 ? 'get' : 'put', 1 + Math.floor(random() * 9000)]);
+  const table = saveTrace('bare.csv', csvTable(['op', 'latency'], rows));
+  const page = await openPage(t, makeReport(table));
+  const [first] = await assertTableEquals(page, summaryOf(table));
+  assert.match(first.texts.max, /^[\d,]+$/);
+  assert.match(await page.locator('#map-note').textContent(), /order of operations.*names no unit/);
+  await goToHash(page, '#by=op&from=100&to=199');
+  assert.equal(await page.locator('#totals [data-figure=total]').getAttribute('data-value'), `${rows.slice(100, 200).reduce((sum, row) => sum + row[1], 0)}`);
+  assert.match(await page.locator('#command').textContent(), /no option selects by order/);
+}
+
+async function emptySelection(t) {
+  const page = await openPage(t, makeReport(saveTrace('one.log', serverLog(1))));
+  assert.equal(await page.locator('#panel tr.group').count(), 1);
+  await goToHash(page, '#by=nonsense&op=absent&nonsense=1&min=x');
+  assert.match(await page.locator('#panel').textContent(), /No measured operations match/);
+  assert.equal(await page.locator('.chip').count(), 1);
+}
+
+export function figureTests() {
+  it('events, under every sort of filter', eventsUnderFilters);
+  it('a report that was itself filtered', filteredReport);
+  it('an unknown unit and no clock', unknownUnitAndNoClock);
+  it('one call, and an empty selection', emptySelection);
+  it('buckets, with their bounds', async (t) => {
+    const page = await assertPageAgrees(t, [fixture('HISTOGRAM')], ['op', 'device']);
+    assert.match(await page.locator('#totals [data-figure=p50]').textContent(), /^~/);
+  });
+  it('calls, ranked by their own time', async (t) => {
+    const page = await assertPageAgrees(t, [fixture('ORACLE')], ['sql', 'op']);
+    await goToHash(page, '#by=op&kind=call');
+    assert.equal(await page.locator('#totals [data-figure=self]').count(), 1);
+  });
+  it('cycles, weighted by period', async (t) => {
+    const page = await assertPageAgrees(t, [fixture('PERF'), '--weight', 'period'], ['function', 'level']);
+    assert.match(await page.locator('#totals [data-figure=p50]').textContent(), /cyc$/);
+  });
+}

@@ -1,0 +1,64 @@
+// Beyond 200,000 events the page holds cells, and folds values.
+import assert from 'node:assert/strict';
+import { statSync } from 'node:fs';
+import { it } from 'node:test';
+import { assertTableEquals, click, drag, goToHash, groupOf, makeReport, openPage, saveTrace, summaryOf, summaryOfCommand, tableRows } from './harness.js';
+import { serverLog } from './traces.js';
+
+/** Counts, totals and maxima are exact, and each percentile's bounds hold the true value. */
+async function assertTableBounds(page, summary) {
+  const rows = await tableRows(page);
+  assert.ok(rows.length > 0);
+  for (const row of rows.filter(({ name }) => name !== '(other)')) {
+    const group = groupOf(summary, row);
+    for (const key of ['count', 'sum', 'mean', 'max']) assert.equal(row.figures[key], group[key], `${key} of ${row.name}`);
+    for (const key of ['p50', 'p90', 'p99', 'p999']) {
+      const [low, high] = row.bounds[key] ?? [row.figures[key], row.figures[key]];
+      assert.ok(low <= group[key] && group[key] <= high, `${key} of ${row.name}`);
+      assert.ok(low === high || row.texts[key].startsWith('~'));
+    }
+  }
+  for (const [kind, totals] of Object.entries(summary.totals)) {
+    for (const key of ['count', 'errors', 'sum']) {
+      assert.equal(rows.reduce((sum, row) => sum + (row.kind === kind ? row.figures[key] ?? 0 : 0), 0), totals[key]);
+    }
+  }
+  return rows;
+}
+
+async function atTheLimit(t) {
+  const log = saveTrace('limit.log', serverLog(200000));
+  const page = await openPage(t, makeReport(log), '#by=file&tid=101&min=21000');
+  await assertTableEquals(page, summaryOf(log, '--by', 'file', '--where', 'tid=101', '--min', '21us'));
+}
+
+async function cells(t) {
+  const log = saveTrace('large.log', serverLog(400000, { files: 9000, threads: 40 }));
+  const report = makeReport(log);
+  assert.ok(statSync(report).size < 10e6);
+  const page = await openPage(t, report);
+  await assertTableBounds(page, summaryOf(log));
+
+  await goToHash(page, '#by=file&search=other');
+  assert.match(await page.locator('#panel').textContent(), /"\(other\)" holds the [\d,]+ lesser values/);
+  await goToHash(page, '#by=file&search=table');
+  await click(page, page.locator('#panel .pick').nth(9));
+  await click(page, page.getByRole('tab', { name: 'tid' }));
+  await assertTableBounds(page, await summaryOfCommand(page));
+
+  await goToHash(page, '#by=op');
+  await drag(page, 'frequency', [0.2, 0.4], [0.7, 0.8]);
+  const rows = await assertTableBounds(page, await summaryOfCommand(page));
+  const slowest = Math.max(...rows.filter(({ kind }) => kind === 'work').map(({ figures }) => figures.max));
+  assert.equal(await page.locator('#slowest tbody tr').first().getAttribute('data-latency'), `${slowest}`);
+
+  await goToHash(page, '#by=op&from=1234567890&to=23456789012&min=12345&max=456789');
+  await assertTableBounds(page, await summaryOfCommand(page));
+  await goToHash(page, '#by=op&file=/folded/or/absent');
+  assert.match(await page.locator('#panel').textContent(), /holds no figures of its own/);
+}
+
+export function largeTraceTests() {
+  it('every figure is exact at 200,000 events', atTheLimit);
+  it('counts and totals stay exact beyond that', cells);
+}
