@@ -4,15 +4,18 @@
 #include <math.h>
 
 #include "base/alloc.h"
+#include "base/pages.h"
 #include "report/figures/png.h"
 #include "report/figures/svg.h"
 
 #define OPAQUE 0xff000000
+#define RASTER_BYTES (sizeof(uint32_t) * CANVAS_WIDTH * CANVAS_MAX_HEIGHT)
 enum { RASTER, VECTOR, TARGETS };
 
 struct canvas {
     const struct fonts *fonts;
-    cairo_t *targets[TARGETS]; /* the raster starts clear, and is laid over white when encoded */
+    void *pixels; /* they start clear, and are laid over white when encoded */
+    cairo_t *targets[TARGETS];
     struct buffer shapes, texts;
 };
 
@@ -26,8 +29,10 @@ struct canvas *canvas_new(const struct fonts *fonts)
 {
     struct canvas *canvas = xcalloc(1, sizeof *canvas);
     canvas->fonts = fonts;
+    canvas->pixels = pages_alloc(RASTER_BYTES);
     cairo_surface_t *surfaces[TARGETS] = {
-        cairo_image_surface_create(CAIRO_FORMAT_ARGB32, CANVAS_WIDTH, CANVAS_MAX_HEIGHT),
+        cairo_image_surface_create_for_data(canvas->pixels, CAIRO_FORMAT_ARGB32, CANVAS_WIDTH,
+                                            CANVAS_MAX_HEIGHT, sizeof(uint32_t) * CANVAS_WIDTH),
         cairo_svg_surface_create_for_stream(collect, &canvas->shapes, CANVAS_WIDTH,
                                             CANVAS_MAX_HEIGHT),
     };
@@ -56,12 +61,13 @@ bool canvas_finish(struct canvas *canvas, const char *name, double height, struc
         status == CAIRO_STATUS_SUCCESS &&
         svg_assemble(svg, name, rows, buffer_span(&canvas->shapes), buffer_span(&canvas->texts));
     if (drawn)
-        png_encode(png, (const void *)cairo_image_surface_get_data(raster), CANVAS_WIDTH, rows);
+        png_encode(png, canvas->pixels, CANVAS_WIDTH, rows);
     else
         problem_set(problem, "cannot draw %s.png: %s; check that cairo and a font are installed",
                     name, status ? cairo_status_to_string(status) : "cairo wrote no SVG");
     for (size_t i = 0; i < TARGETS; i++)
         cairo_destroy(canvas->targets[i]);
+    pages_free(canvas->pixels, RASTER_BYTES);
     buffer_free(&canvas->shapes);
     buffer_free(&canvas->texts);
     free(canvas);

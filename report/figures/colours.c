@@ -32,7 +32,7 @@ colour series_colour(size_t index)
 
 colour ramp_colour(enum ramp ramp, double level)
 {
-    static const colour blue[STOPS] = {0xa9d3f2, 0x62abe3, 0x2a7bcb, 0x17489e, 0x0b1b54};
+    static const colour blue[STOPS] = {0x9ccbf0, 0x5aa6e2, 0x2677c9, 0x15459b, 0x0a184e};
     static const colour heat[STOPS] = {0xfcd679, 0xfaa63f, 0xec662b, 0xbf2326, 0x5f0724};
     static const colour red[STOPS] = {0xfbd0b5, 0xf5a07a, 0xe0603f, 0xb52426, 0x5f0724};
     const colour *stops = ramp == RAMP_INTENSITY                       ? heat
@@ -84,7 +84,9 @@ static double level_of(const struct colour_scale *scale, double size)
 {
     if (scale->high <= scale->low)
         return 0.7;
-    return CLAMP(log(size / scale->low) / log(scale->high / scale->low), 0, 1);
+    /* Bent, so that the busy cells, which hold nearly all operations, get more of the shades. */
+    double decades = log10(scale->high / scale->low);
+    return pow(CLAMP(log10(size / scale->low) / decades, 0, 1), CLAMP(decades / 2.2, 1, 1.7));
 }
 
 colour colour_scale_pick(const struct colour_scale *scale, double value)
@@ -92,8 +94,7 @@ colour colour_scale_pick(const struct colour_scale *scale, double value)
     return ramp_colour(scale->ramp, copysign(level_of(scale, fabs(value)), value));
 }
 
-static struct short_text legend_label(const struct colour_scale *scale, const char *prefix,
-                                      double value)
+struct short_text legend_label(const struct colour_scale *scale, const char *prefix, double value)
 {
     static const char *const multiples[] = {"", "k", "M", "G", "T", "P", "E"};
     struct short_text label;
@@ -113,27 +114,34 @@ static struct short_text legend_label(const struct colour_scale *scale, const ch
     return label;
 }
 
-static void draw_bar(struct canvas *canvas, struct box bar, enum ramp ramp)
+/* Along the bar, values are spaced logarithmically; those of a difference from its middle. */
+static void draw_bar(struct canvas *canvas, struct box bar, const struct colour_scale *scale)
 {
     size_t width = (size_t)bar.width;
     colour pixels[LEGEND_WIDTH * BAR_HEIGHT];
     for (size_t x = 0; x < width; x++) {
-        double level = (double)x / (double)(width - 1);
-        pixels[x] = ramp_colour(ramp, ramp == RAMP_DIFFERENCE ? 2 * level - 1 : level);
+        double along = (double)x / (double)(width - 1);
+        along = scale->ramp == RAMP_DIFFERENCE ? 2 * along - 1 : along;
+        double size = scale->low * pow(scale->high / scale->low, fabs(along));
+        pixels[x] = colour_scale_pick(scale, copysign(size, along));
     }
     for (size_t y = 1; y < BAR_HEIGHT; y++)
         memcpy(pixels + y * width, pixels, width * sizeof *pixels);
     canvas_pixels(canvas, bar, pixels);
 }
 
-/* Labels the powers of ten that find room between `left` and `right`. */
-static void label_decades(struct canvas *canvas, struct box bar, const struct colour_scale *scale,
+/* Labels the round values that find room between `left` and `right`. */
+static void label_between(struct canvas *canvas, struct box bar, const struct colour_scale *scale,
                           double left, double right)
 {
     const struct pen pen = {FONT_NOTE, INK_SOFT, ALIGN_CENTRE};
-    for (int power = (int)ceil(log10(scale->low)); pow(10, power) < scale->high; power++) {
-        double x = bar.x + level_of(scale, pow(10, power)) * bar.width;
-        struct short_text label = legend_label(scale, "", pow(10, power));
+    static const double leads[] = {1, 2, 5};
+    double decades = log10(scale->high / scale->low), first = pow(10, floor(log10(scale->low)));
+    for (int step = 0; step < 3 * (decades + 1); step += decades < 1.8 ? 1 : 3) {
+        int power = step / 3;
+        double value = first * pow(10, power) * leads[step % 3];
+        double x = bar.x + log10(value / scale->low) / decades * bar.width;
+        struct short_text label = legend_label(scale, "", value);
         double half = canvas_text_width(canvas, pen.font, label.text) / 2 + 8;
         if (x - half < left || x + half > right)
             continue;
@@ -154,7 +162,7 @@ void draw_colour_legend(struct canvas *canvas, double right, double top,
     if (scale->high == 0)
         return;
     if (scale->ramp == RAMP_DIFFERENCE) {
-        draw_bar(canvas, bar, scale->ramp);
+        draw_bar(canvas, bar, scale);
         canvas_text(canvas, bar.x, y, from_left, legend_label(scale, "−", scale->high).text);
         canvas_text(canvas, right, y, from_right, legend_label(scale, "+", scale->high).text);
         canvas_text(canvas, bar.x + bar.width / 2, y,
@@ -166,21 +174,22 @@ void draw_colour_legend(struct canvas *canvas, double right, double top,
         canvas_box(canvas, (struct box){round(right - width) - 22, bar.y + 7, 14, 14},
                    colour_scale_pick(scale, scale->high));
     } else {
-        draw_bar(canvas, bar, scale->ramp);
+        draw_bar(canvas, bar, scale);
         double first =
             canvas_text(canvas, bar.x, y, from_left,
                         legend_label(scale, scale->open_low ? "≤ " : "", scale->low).text);
         double last =
             canvas_text(canvas, right, y, from_right,
                         legend_label(scale, scale->open_high ? "≥ " : "", scale->high).text);
-        label_decades(canvas, bar, scale, bar.x + first, right - last);
+        label_between(canvas, bar, scale, bar.x + first, right - last);
     }
 }
 
 double draw_colour_key(struct canvas *canvas, double left, double right, double top,
                        const struct key_entry *entries, size_t count)
 {
-    const struct pen pen = {FONT_LABEL, INK, ALIGN_LEFT, 300};
+    const struct pen pen = {FONT_LABEL, INK, ALIGN_LEFT,
+                            MAX((right - left) / (double)MAX(count, 1) - 42, 310)};
     const double swatch = 20, line = 24;
     double x = left, y = round(top);
     for (size_t i = 0; i < count; i++) {

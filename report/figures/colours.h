@@ -36,7 +36,7 @@ enum ramp {
 /* `level` is 0 to 1, or for a difference -1 to 1. Even at 0 the colour stands out from white. */
 colour ramp_colour(enum ramp ramp, double level);
 
-/* Logarithmic from `low` to `high`. */
+/* Roughly logarithmic from `low` to `high`. */
 struct colour_scale {
     enum ramp ramp;
     double low, high;         /* both 0 if there is nothing to show */
@@ -54,6 +54,9 @@ void colour_scale_settle(struct colour_scale *scale, double maximum);
 
 /* For a value other than 0. */
 colour colour_scale_pick(const struct colour_scale *scale, double value);
+
+/* A value in the scale's units, after `prefix`: "2k/s", "≥ 10 ms/s". */
+struct short_text legend_label(const struct colour_scale *scale, const char *prefix, double value);
 
 #define LEGEND_WIDTH 380
 /* A labelled bar that ends at `right`, from `top` to 32 pixels below. */

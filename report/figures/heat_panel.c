@@ -180,8 +180,8 @@ static void draw_marginal(struct canvas *canvas, struct box area, const struct h
     free(bars);
 }
 
-/* Rings the cells of the top row if they are so few and so small that the eye could miss them. */
-static void ring_outliers(struct canvas *canvas, struct box plot, const struct heat_panel *panel)
+/* Rings the highest cell if it is alone in its row, and so small that the eye could miss it. */
+static void ring_outlier(struct canvas *canvas, struct box plot, const struct heat_panel *panel)
 {
     const struct grid *grid = panel->grid;
     size_t rows = grid->axes.rows, top = 0, found = 0, where = 0;
@@ -194,11 +194,27 @@ static void ring_outliers(struct canvas *canvas, struct box plot, const struct h
     }
     struct run across = column_run(panel, plot, where, SMALLEST_CELL);
     struct run down = row_run(panel, plot, top, SMALLEST_CELL);
-    if (found == 1 && across.to - across.from <= 12 && down.to - down.from <= 12)
-        canvas_ring(canvas,
-                    (struct point){plot.x + (double)(across.from + across.to) / 2,
-                                   plot.y + (double)(down.from + down.to) / 2},
-                    10, (struct stroke){INK_SOFT, 1.2});
+    if (found != 1 || across.to - across.from > 20 || down.to - down.from > 14)
+        return;
+    struct point centre = {plot.x + (double)(across.from + across.to) / 2,
+                           plot.y + (double)(down.from + down.to) / 2};
+    double radius = MAX(9, (double)(across.to - across.from) / 2 + 4);
+    canvas_ring(canvas, centre, radius, (struct stroke){INK_SOFT, 1.2});
+
+    /* A line back to about when it began explains the silence that often comes before it. */
+    size_t cell = where * rows + top;
+    if (panel->view->unit != UNIT_NS || panel->time.clock == CLOCK_NONE ||
+        panel->view->store->buckets.count > 0)
+        return;
+    const int64_t *edges = &grid->axes.time_edges[where];
+    double began =
+        time_x(&panel->time, plot,
+               edges[0] + (edges[1] - edges[0]) / 2 - grid->waited[cell] / grid->counts[cell]);
+    if (began < centre.x - radius - 20) {
+        canvas_across(canvas, round(began), centre.x - radius, centre.y,
+                      (struct stroke){INK_SOFT, 1});
+        canvas_down(canvas, began, centre.y - 4, centre.y + 5, (struct stroke){INK_SOFT, 1});
+    }
 }
 
 double draw_heat_panel(struct canvas *canvas, double top, double height,
@@ -218,7 +234,7 @@ double draw_heat_panel(struct canvas *canvas, double top, double height,
     draw_latency_axis(canvas, plot, &panel->latency, true);
     if (!panel->values) {
         draw_marginal(canvas, marginal, panel);
-        ring_outliers(canvas, plot, panel);
+        ring_outlier(canvas, plot, panel);
     }
     draw_latency_lines(canvas, whole, &panel->latency, &panel->marks, true);
     draw_time_marks(canvas, plot, &panel->time, &panel->marks);

@@ -1,6 +1,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "base/number.h"
 #include "report/figures/axes.h"
 
 #define MAX_TICKS 64
@@ -14,9 +15,12 @@ struct latency_axis latency_axis_of(const struct grid_axes *axes, const struct v
 {
     bool has_zero = axes->latency_edges[0] == 0;
     int64_t low = MAX(axes->latency_edges[has_zero], 1);
+    int64_t high = MAX(axes->latency_edges[axes->rows], low + 1);
+    /* Some room above the top row, where the eye looks for outliers. */
+    double room = pow((double)high / (double)low, 0.03);
     return (struct latency_axis){
         .low = low,
-        .high = MAX(axes->latency_edges[axes->rows], low + 1),
+        .high = (int64_t)MIN(ceil((double)high * room), 0x1.fp62),
         .unit = view->unit,
         .has_zero = has_zero,
         .zero_is_range =
@@ -39,7 +43,8 @@ static double zero_band(const struct latency_axis *axis, double length)
         return 0;
     /* A histogram's first bucket is as tall as the doublings above it. */
     double doubling = length / (log2((double)axis->high / (double)axis->low) + 1);
-    return round(axis->zero_is_range ? CLAMP(doubling, 14, length / 4) : CLAMP(length / 20, 9, 18));
+    return round(axis->zero_is_range ? CLAMP(doubling, 14, length / 4)
+                                     : CLAMP(length / 18, 12, 20));
 }
 
 double latency_offset(const struct latency_axis *axis, double length, int64_t latency)
@@ -68,16 +73,18 @@ void latency_row_offsets(const struct latency_axis *axis, double length, const i
     *to = latency_offset(axis, length, edges[row + 1]);
 }
 
-/* `digits` has a bit for each leading digit that is wanted. */
-static struct ticks ticks_at(const struct latency_axis *axis, unsigned digits, int decade_stride)
+/* `leads` are the first two digits of the ticks in each decade, ending in 0. */
+static struct ticks ticks_at(const struct latency_axis *axis, const int *leads, int decade_stride)
 {
     struct ticks ticks = {0};
     int64_t decade = 1;
     for (int power = 0; power <= 18; power++) {
-        for (int digit = 1; digit <= 9 && power % decade_stride == 0; digit++)
-            if (digits >> digit & 1 && digit * decade >= axis->low &&
-                digit * decade <= axis->high && ticks.count < MAX_TICKS)
-                ticks.values[ticks.count++] = digit * decade;
+        for (const int *lead = leads; *lead && power % decade_stride == 0; lead++) {
+            int64_t value = scale_rounded(decade, *lead, 10);
+            if (value >= axis->low && value <= axis->high && ticks.count < MAX_TICKS &&
+                (decade > 1 || *lead % 10 == 0))
+                ticks.values[ticks.count++] = value;
+        }
         decade *= power < 18 ? 10 : 1;
     }
     return ticks;
@@ -88,15 +95,17 @@ static struct ticks choose_ticks(const struct latency_axis *axis, double length,
 {
     double decade = (length - zero_band(axis, length)) /
                     MAX(log10((double)axis->high / (double)axis->low), 1e-12);
+    static const int fine[] = {10, 15, 20, 30, 40, 50, 70, 0}, usual[] = {10, 20, 50, 0},
+                     sparse[] = {10, 0};
     struct ticks ticks;
-    if (decade * log10(10.0 / 9) >= spacing)
-        ticks = ticks_at(axis, 0x3fe, 1);
+    if (decade * log10(50.0 / 40) >= 1.4 * spacing)
+        ticks = ticks_at(axis, fine, 1);
     else if (decade * log10(2) >= 1.6 * spacing)
-        ticks = ticks_at(axis, 1 << 1 | 1 << 2 | 1 << 5, 1);
+        ticks = ticks_at(axis, usual, 1);
     else
-        ticks = ticks_at(axis, 1 << 1, decade >= spacing ? 1 : (int)ceil(spacing / decade));
+        ticks = ticks_at(axis, sparse, decade >= spacing ? 1 : (int)ceil(spacing / decade));
     if (ticks.count < 2 && decade * log10(2) >= spacing)
-        ticks = ticks_at(axis, 1 << 1 | 1 << 2 | 1 << 5, 1);
+        ticks = ticks_at(axis, usual, 1);
     if (ticks.count == 0)
         ticks = (struct ticks){{axis->low, axis->high}, 2};
     return ticks;
@@ -116,14 +125,14 @@ void draw_latency_axis(struct canvas *canvas, struct box plot, const struct late
 {
     const struct pen pen = {FONT_LABEL, INK_SOFT, ALIGN_RIGHT, 84};
     double bottom = plot.y + plot.height, right = plot.x + plot.width;
-    double zero_y = latency_y(axis, plot, 0);
+    double zero_y = MAX(latency_y(axis, plot, 0), bottom - zero_band(axis, plot.height) + 11);
     struct ticks ticks = choose_ticks(axis, plot.height, 22);
     for (size_t i = 0; i < ticks.count; i++) {
         double y = MIN(round(latency_y(axis, plot, ticks.values[i])), bottom);
         canvas_across(canvas, plot.x, right, y, (struct stroke){faded(INK, 0.09), 1});
         canvas_across(canvas, plot.x - 5, plot.x, y, (struct stroke){RULE, 1});
-        if (labelled && !(axis->has_zero && zero_y - y < 15))
-            canvas_text(canvas, plot.x - 9, MIN(y, bottom - 4), pen,
+        if (labelled && !(axis->has_zero && axis->zero_is_range && zero_y - y < 17))
+            canvas_text(canvas, plot.x - 9, MIN(y, axis->has_zero ? zero_y - 15 : bottom - 4), pen,
                         format_latency_round(ticks.values[i], axis->unit).text);
     }
     if (axis->has_zero) {

@@ -18,13 +18,36 @@ double draw_scene_map(struct canvas *canvas, double top, double height, const st
     return draw_heat_panel(canvas, top, height, &panel);
 }
 
+/* What turns the legend's rates back into counts. The caller frees it. */
+static char *column_note(const struct scene *scene, enum measure measure)
+{
+    const int64_t *edges = scene->grid->axes.time_edges;
+    int64_t width = edges[1] - edges[0];
+    if (scene->count == 0 || scene->summary->extent.events == 0)
+        return NULL;
+    if (scene->focus->store->clock == CLOCK_NONE)
+        return xasprintf("A column is %s operation%s of the trace.", format_count(width).text,
+                         plural(width));
+    struct short_text length = format_latency_round(width, UNIT_NS);
+    if (measure == INTENSITY)
+        return xasprintf("A column is %s wide. An operation's whole latency counts in the column "
+                         "where it completed.",
+                         length.text);
+    struct colour_scale units = heat_colour_scale(measure, scene->focus);
+    return xasprintf("A column is %s wide, so one operation in a cell is %s.", length.text,
+                     legend_label(&units, "", (double)NS_PER_S / (double)width).text);
+}
+
 static double draw_map_figure(struct canvas *canvas, const struct scene *scene,
                               enum measure measure)
 {
     double y = draw_scene_title(canvas, scene, scene->count);
     y = scene->count == 0 ? draw_empty_scene(canvas, y, scene)
                           : draw_scene_map(canvas, y, MAP_HEIGHT, scene, measure);
-    return draw_scene_notes(canvas, y, scene, NOTE_FOCUS | NOTE_CELLS | NOTE_FINDINGS, NULL);
+    char *note = column_note(scene, measure);
+    y = draw_scene_notes(canvas, y, scene, NOTE_FOCUS | NOTE_CELLS | NOTE_FINDINGS, note);
+    free(note);
+    return y;
 }
 
 double draw_frequency(struct canvas *canvas, const struct scene *scene)

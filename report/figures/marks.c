@@ -91,7 +91,7 @@ void draw_latency_lines(struct canvas *canvas, struct box plot, const struct lat
         if (inside && line->stroke.width > 0) {
             /* The pale line beneath keeps the dashes visible on dark cells. */
             canvas_across(canvas, plot.x, right, y,
-                          (struct stroke){faded(WHITE, 0.55), line->stroke.width});
+                          (struct stroke){faded(WHITE, 0.75), line->stroke.width});
             canvas_across(canvas, plot.x, right, y, line->stroke);
         }
         if (!labelled)

@@ -3,7 +3,7 @@
 
 #include "report/figures/pictures.h"
 
-#define MAP_HEIGHT 250
+#define MAP_HEIGHT 270
 #define TABLE_ROWS 9
 #define ROWS_OF_OTHER_KINDS 2
 #define UNFINISHED_ROWS 8
@@ -18,7 +18,7 @@ static double draw_findings(struct canvas *canvas, double y, const struct scene 
         draw_badge(canvas, (struct point){SHEET_LEFT + 10, y + 12}, i + 1);
         y = 6 + canvas_paragraph(canvas, SHEET_LEFT + 32, y, pen, 3, findings->items[i].text);
     }
-    if (findings->count == 0 && scene->count > 0)
+    if (findings->searched && findings->count == 0 && scene->count > 0)
         y = 6 + canvas_paragraph(canvas, SHEET_LEFT, y,
                                  (struct pen){FONT_BODY, INK_SOFT, ALIGN_LEFT, SHEET_WIDTH}, 1,
                                  "Nothing stands out.");

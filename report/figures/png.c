@@ -5,6 +5,7 @@
 #include <libdeflate.h>
 
 #include "base/alloc.h"
+#include "base/pages.h"
 #include "report/folder.h"
 
 #define COMPRESSION_LEVEL 2
@@ -55,7 +56,7 @@ static void append_image_data(struct buffer *out, const uint32_t *pixels, size_t
                               size_t height)
 {
     size_t stride = 1 + 3 * width;
-    uint8_t *filtered = xcalloc(height, stride);
+    uint8_t *filtered = pages_alloc(height * stride);
     for (size_t y = 0; y < height; y++) {
         const uint32_t *row = pixels + y * width;
         filtered[y * stride] = FILTER_UP;
@@ -70,7 +71,7 @@ static void append_image_data(struct buffer *out, const uint32_t *pixels, size_t
                  libdeflate_zlib_compress(compressor, filtered, height * stride, packed, room));
     libdeflate_free_compressor(compressor);
     free(packed);
-    free(filtered);
+    pages_free(filtered, height * stride);
 }
 
 void png_encode(struct buffer *out, const uint32_t *pixels, size_t width, size_t height)

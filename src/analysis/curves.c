@@ -129,12 +129,9 @@ static const struct curve_step *step_at(const curve_steps *steps, int64_t rank)
 
 struct estimate curve_at(const struct curve *curve, int64_t rank)
 {
-    const struct curve_step *step = step_at(&curve->lows, rank);
-    int64_t low = step->latency;
+    int64_t low = step_at(&curve->lows, rank)->latency;
     if (curve->exact)
         return (struct estimate){low, low, low};
     int64_t high = MAX(step_at(&curve->highs, rank)->latency, low);
-    int64_t before = step == curve->lows.items ? 0 : step[-1].rank;
-    double part = ((double)(rank - before) - 0.5) / (double)(step->rank - before);
-    return (struct estimate){low + (int64_t)(part * (double)(high - low)), low, high};
+    return (struct estimate){low + (high - low) / 2, low, high};
 }

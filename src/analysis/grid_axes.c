@@ -98,6 +98,19 @@ static void round_columns(struct grid_axes *axes, const struct store *store, str
     even_columns(axes, reach.from, least, limit);
 }
 
+/* A busy trace begins and ends inside its outer columns, which would look like lulls if their whole
+ * width counted. No less than an eighth does, since a sliver's rate would be noise. */
+static void trim_outer_columns(struct grid_axes *axes, struct interval reach, int64_t tick)
+{
+    const int64_t *edges = axes->time_edges;
+    axes->recorded = xcalloc(axes->columns, sizeof *axes->recorded);
+    for (size_t x = 0; x < axes->columns; x++) {
+        int64_t width = edges[x + 1] - edges[x];
+        int64_t inside = MIN(edges[x + 1], reach.to + tick) - MAX(edges[x], reach.from);
+        axes->recorded[x] = CLAMP(inside, (width + 7) / 8, width);
+    }
+}
+
 static int compare_intervals(const void *a, const void *b)
 {
     return ORDER(((const struct interval *)a)->from, ((const struct interval *)b)->from);
@@ -218,6 +231,9 @@ struct grid_axes grid_choose_axes_within(const struct view *view, const struct e
         interval_columns(&axes, &coverage, column_limit(&wanted, times));
     else
         round_columns(&axes, view->store, time_reach(view, times), column_limit(&wanted, times));
+    if (times->events >= FEW_EVENTS && view->store->clock != CLOCK_NONE)
+        trim_outer_columns(&axes, time_reach(view, times),
+                           CLAMP(view->store->time_resolution, 1, NS_PER_DAY));
     coverage_free(&coverage);
     grid_choose_rows(&axes, &view, 1, latencies, &wanted);
     return axes;

@@ -4,8 +4,7 @@
 
 #include "base/map.h"
 
-#define DEFAULT_ROWS 96
-#define FEW_EVENTS 3000 /* below this, fine rows would show dust and no shape */
+#define DEFAULT_ROWS 110
 #define HIGHEST (2 * LATENCY_MAX)
 
 typedef ARRAY(int64_t) edge_list;
@@ -34,11 +33,11 @@ static int64_t next_edge(int64_t edge, size_t stride)
         decade *= 10;
     if (decade < 100) {
         /* The last few steps share what is left, so as to land on the next power of ten. */
-double ratio = preferred[stride] / 100.0, left = (double)(10 * decade) / (double)edge;
-double steps = round(log(left) / log(ratio));
-if (steps <= 5)
-ratio = pow(left, 1 / MAX(steps, 1));
-return MAX(llround((double)edge * ratio), edge + 1);
+        double ratio = preferred[stride] / 100.0, left = (double)(10 * decade) / (double)edge;
+        double steps = round(log(left) / log(ratio));
+        if (steps <= 5)
+            ratio = pow(left, 1 / MAX(steps, 1));
+        return MAX(llround((double)edge * ratio), edge + 1);
     }
     size_t step = stride;
     while (preferred[step] * (decade / 100) <= edge)

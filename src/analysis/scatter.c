@@ -1,6 +1,7 @@
 #include "analysis/scatter.h"
 
 #include "analysis/locate.h"
+#include "base/pages.h"
 #include "base/parallel.h"
 
 #define REACH 2
@@ -21,7 +22,7 @@ static void visit(void *context, unsigned worker, const struct batch *batch)
     const struct batch rows = *batch; /* copies, which writes to the cells cannot alias */
     const uint8_t *slot_of = thinning->slot_of;
     if (!thinning->cells[worker])
-        thinning->cells[worker] = xcalloc(axes.columns * axes.rows, sizeof(slot_counts));
+        thinning->cells[worker] = pages_alloc(axes.columns * axes.rows * sizeof(slot_counts));
     slot_counts *cells = thinning->cells[worker];
     size_t x = 0;
     for (size_t i = 0; i < rows.count; i++) {
@@ -87,7 +88,7 @@ struct spot *scatter_thin(const struct view *view, const struct grid_axes *cells
                 *ARRAY_PUSH(&spots) = spot;
         }
     for (size_t worker = 0; worker < MAX_WORKERS; worker++)
-        free(thinning.cells[worker]);
+        pages_free(thinning.cells[worker], cells->columns * cells->rows * sizeof(slot_counts));
     count_neighbours(spots.items, spots.count, cells);
     ARRAY_SORT(&spots, compare_spots);
     *count = spots.count;

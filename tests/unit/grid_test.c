@@ -46,7 +46,7 @@ static size_t cell_holding(const int64_t *edges, size_t cells, int64_t value)
 static void assert_sound(const struct grid_axes *axes, const struct grid_request *request)
 {
     assert_in_range(axes->columns, 1, request->max_columns ? request->max_columns : 240);
-    assert_in_range(axes->rows, 1, request->max_rows ? request->max_rows : 96);
+    assert_in_range(axes->rows, 1, request->max_rows ? request->max_rows : 110);
     for (size_t i = 0; i < axes->columns; i++)
         assert_true(axes->time_edges[i] < axes->time_edges[i + 1]);
     for (size_t i = 0; i < axes->rows; i++)
