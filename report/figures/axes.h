@@ -3,6 +3,7 @@
 
 #include "analysis/grid.h"
 #include "report/figures/colours.h"
+#include "report/figures/numbers.h"
 
 /* Logarithmic, above a narrow band for zero if there is one. */
 struct latency_axis {

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "report/figures/numbers.h"
+
 #define STOPS 5
 #define SHADES 48 /* more could not be told apart, and would only swell the files */
 #define BAR_HEIGHT 11
@@ -96,21 +98,13 @@ colour colour_scale_pick(const struct colour_scale *scale, double value)
 
 struct short_text legend_label(const struct colour_scale *scale, const char *prefix, double value)
 {
-    static const char *const multiples[] = {"", "k", "M", "G", "T", "P", "E"};
-    struct short_text label;
-    if (scale->is_latency && scale->unit == UNIT_NS && value >= 1 && value < 0x1p62) {
-        snprintf(label.text, sizeof label.text, "%s%s%s", prefix,
-                 format_latency_round(llround(value), UNIT_NS).text, scale->suffix);
-        return label;
-    }
-    size_t multiple = 0;
-    for (; value >= 999.5 && multiple + 1 < COUNT_OF(multiples); multiple++)
-        value /= 1000;
     const char *unit = !scale->is_latency || scale->unit == UNIT_UNKNOWN ? ""
                        : scale->unit == UNIT_NS                          ? " ns"
                                                                          : " cyc";
-    snprintf(label.text, sizeof label.text, "%s%.3g%s%s%s", prefix, value, multiples[multiple],
-             unit, scale->suffix);
+    struct short_text amount = short_number(value, unit), label;
+    if (scale->is_latency && scale->unit == UNIT_NS && value >= 1 && value < 0x1p62)
+        amount = format_latency_round(llround(value), UNIT_NS);
+    snprintf(label.text, sizeof label.text, "%s%s%s", prefix, amount.text, scale->suffix);
     return label;
 }
 

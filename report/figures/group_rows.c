@@ -80,7 +80,7 @@ static void draw_mean(struct canvas *canvas, const struct group_rows *rows, size
     canvas_ring(canvas, at, 4.5, (struct stroke){INK_SOFT, 2});
     canvas_printf(canvas, at.x + (to_right ? 12 : -12), at.y,
                   (struct pen){FONT_NOTE, INK_SOFT, to_right ? ALIGN_LEFT : ALIGN_RIGHT},
-                  "mean %s; no histogram", format_latency(mean, rows->axis.unit).text);
+                  "mean %s; no histogram", short_latency(mean, rows->axis.unit).text);
 }
 
 static void draw_row_labels(struct canvas *canvas, const struct group_rows *rows, size_t index)
@@ -99,7 +99,7 @@ static void draw_row_labels(struct canvas *canvas, const struct group_rows *rows
     canvas_text(canvas, SHEET_LEFT, y,
                 (struct pen){FONT_LABEL, named ? INK : INK_SOFT, ALIGN_LEFT, NAME_WIDTH - 12},
                 name);
-    canvas_text(canvas, SHEET_RIGHT - FIGURE_WIDTH, y, number, compact_count(figures.count).text);
+    canvas_text(canvas, SHEET_RIGHT - FIGURE_WIDTH, y, number, short_count(figures.count).text);
     canvas_text(canvas, SHEET_RIGHT, y, number, total_text(&figures, rows->axis.unit).text);
     canvas_across(canvas, SHEET_LEFT, SHEET_RIGHT, top + rows->row_height - 1,
                   (struct stroke){RULE_FAINT, 1});
@@ -139,10 +139,11 @@ static void draw_map_row(struct canvas *canvas, const struct group_rows *rows, s
         canvas_box(canvas, (struct box){box.x, box.y, box.width - (box.width > 8), box.height - 1},
                    fill);
         double percent = 100 * (double)cells[cell] / whole;
-        if (box.width >= 27 && percent >= 0.5)
+        if (box.width >= 27)
             canvas_printf(canvas, box.x + box.width / 2, box.y + box.height / 2 - 1,
                           (struct pen){FONT_NOTE, is_dark(fill) ? WHITE : INK, ALIGN_CENTRE},
-                          "%.0f%s", percent, box.width >= 42 ? "%" : "");
+                          "%s%.0f%s", percent < 0.5 ? "<" : "", MAX(percent, 1),
+                          box.width >= 42 ? "%" : "");
     }
     free(values);
 }

@@ -4,6 +4,7 @@
 
 #define MARGINAL_WIDTH 84
 #define MARGINAL_GAP 8
+#define LONELY 12
 #define SMALLEST_CELL 3 /* pixels each way, so that one operation can be seen */
 
 /* Pixels [from, to) along one side of a plot. */
@@ -180,29 +181,50 @@ static void draw_marginal(struct canvas *canvas, struct box area, const struct h
     free(bars);
 }
 
-/* Rings the highest cell if it is alone in its row, and so small that the eye could miss it. */
+static struct point cell_centre(const struct heat_panel *panel, struct box plot, size_t cell)
+{
+    size_t rows = panel->grid->axes.rows;
+    struct run across = column_run(panel, plot, cell / rows, SMALLEST_CELL);
+    struct run down = row_run(panel, plot, cell % rows, SMALLEST_CELL);
+    return (struct point){plot.x + (double)(across.from + across.to) / 2,
+                          plot.y + (double)(down.from + down.to) / 2};
+}
+
+/* The highest cell, if no other is within LONELY pixels of its height; else SIZE_MAX. */
+static size_t lone_top_cell(const struct heat_panel *panel, struct box plot)
+{
+    const struct grid *grid = panel->grid;
+    size_t rows = grid->axes.rows, top = SIZE_MAX;
+    for (size_t row = rows; row-- > 0;)
+        for (size_t cell = row; cell < grid->axes.columns * rows; cell += rows) {
+            if (grid->counts[cell] == 0)
+                continue;
+            if (top != SIZE_MAX)
+                return cell_centre(panel, plot, cell).y - cell_centre(panel, plot, top).y >= LONELY
+                           ? top
+                           : SIZE_MAX;
+            top = cell;
+        }
+    return top;
+}
+
+/* Rings an outlier that is so small that the eye could miss it. */
 static void ring_outlier(struct canvas *canvas, struct box plot, const struct heat_panel *panel)
 {
     const struct grid *grid = panel->grid;
-    size_t rows = grid->axes.rows, top = 0, found = 0, where = 0;
-    for (size_t i = 0; i < grid->axes.columns * rows; i++) {
-        if (grid->counts[i] == 0 || i % rows < top)
-            continue;
-        found = i % rows > top ? 1 : found + 1;
-        top = i % rows;
-        where = i / rows;
-    }
-    struct run across = column_run(panel, plot, where, SMALLEST_CELL);
-    struct run down = row_run(panel, plot, top, SMALLEST_CELL);
-    if (found != 1 || across.to - across.from > 20 || down.to - down.from > 14)
+    size_t cell = lone_top_cell(panel, plot);
+    if (cell == SIZE_MAX)
         return;
-    struct point centre = {plot.x + (double)(across.from + across.to) / 2,
-                           plot.y + (double)(down.from + down.to) / 2};
+    size_t where = cell / grid->axes.rows;
+    struct run across = column_run(panel, plot, where, SMALLEST_CELL);
+    struct run down = row_run(panel, plot, cell % grid->axes.rows, SMALLEST_CELL);
+    if (across.to - across.from > 20 || down.to - down.from > 14)
+        return;
+    struct point centre = cell_centre(panel, plot, cell);
     double radius = MAX(9, (double)(across.to - across.from) / 2 + 4);
     canvas_ring(canvas, centre, radius, (struct stroke){INK_SOFT, 1.2});
 
     /* A line back to about when it began explains the silence that often comes before it. */
-    size_t cell = where * rows + top;
     if (panel->view->unit != UNIT_NS || panel->time.clock == CLOCK_NONE ||
         panel->view->store->buckets.count > 0)
         return;

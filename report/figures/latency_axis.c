@@ -116,7 +116,7 @@ static struct short_text zero_label(const struct latency_axis *axis)
     struct short_text label = {"0"};
     if (axis->zero_is_range)
         snprintf(label.text, sizeof label.text, "< %s",
-                 format_latency_round(axis->low, axis->unit).text);
+                 short_latency_round(axis->low, axis->unit).text);
     return label;
 }
 
@@ -133,7 +133,7 @@ void draw_latency_axis(struct canvas *canvas, struct box plot, const struct late
         canvas_across(canvas, plot.x - 5, plot.x, y, (struct stroke){RULE, 1});
         if (labelled && !(axis->has_zero && axis->zero_is_range && zero_y - y < 17))
             canvas_text(canvas, plot.x - 9, MIN(y, axis->has_zero ? zero_y - 15 : bottom - 4), pen,
-                        format_latency_round(ticks.values[i], axis->unit).text);
+                        short_latency_round(ticks.values[i], axis->unit).text);
     }
     if (axis->has_zero) {
         canvas_across(canvas, plot.x, right, bottom - zero_band(axis, plot.height),
@@ -157,7 +157,7 @@ void draw_latency_axis_below(struct canvas *canvas, struct box plot,
     struct ticks ticks = choose_ticks(axis, plot.width, 56);
     for (size_t i = 0; i < ticks.count; i++) {
         double x = round(plot.x + latency_offset(axis, plot.width, ticks.values[i]));
-        struct short_text label = format_latency_round(ticks.values[i], axis->unit);
+        struct short_text label = short_latency_round(ticks.values[i], axis->unit);
         double half = canvas_text_width(canvas, pen.font, label.text) / 2;
         canvas_down(canvas, x, plot.y, bottom, (struct stroke){faded(INK, 0.09), 1});
         canvas_down(canvas, x, bottom, bottom + 5, (struct stroke){RULE, 1});

@@ -31,13 +31,13 @@ void marks_add_percentiles(struct marks *marks, const struct grouping *grouping,
     if (figures->count == 0)
         return;
     if (figures->exact)
-        add_line(marks, "max", "", figures->max, format_latency(figures->max, unit),
+        add_line(marks, "max", "", figures->max, short_latency(figures->max, unit),
                  (struct stroke){INK_SOFT});
     for (size_t i = 0; i < COUNT_OF(percentiles); i++) {
         int64_t value = group_percentile(grouping, group, percentiles[i]).value;
         if (value != ABSENT)
             add_line(marks, percentile_name(percentiles[i]).text, figures->exact ? "" : "~", value,
-                     format_latency(value, unit), (struct stroke){faded(INK, 0.7), 1, 5});
+                     short_latency(value, unit), (struct stroke){faded(INK, 0.7), 1, 5});
     }
 }
 
@@ -45,14 +45,14 @@ void marks_add_bounds(struct marks *marks, const struct store *store, const stru
 {
     if (store->threshold > 0)
         add_line(marks, "threshold", "", store->threshold,
-                 format_latency_round(store->threshold, store->unit), (struct stroke){INK, 2, 2});
+                 short_latency_round(store->threshold, store->unit), (struct stroke){INK, 2, 2});
     /* Broken limits first, in case there is no room for all. */
     for (int broken = 1; limits && broken >= 0; broken--)
         for (size_t i = 0; i < limits->count; i++) {
             const struct limit *limit = &limits->items[i];
             if (limit->is_latency && limit->broken == broken)
                 add_line(marks, "limit", "", limit->bound,
-                         format_latency_round(limit->bound, store->unit),
+                         short_latency_round(limit->bound, store->unit),
                          (struct stroke){broken ? ALARM : CALM, 2, broken ? 0 : 9});
         }
 }

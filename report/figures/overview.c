@@ -46,12 +46,12 @@ static double draw_tiles(struct canvas *canvas, double top, const struct scene *
         struct short_text value;
     } tiles[] = {
         {scene->summary->focus_kind == KIND_IDLE ? "idle waits" : "operations",
-         compact_count(figures->count)},
+         short_count(figures->count)},
         {"time waited", total_text(figures, unit)},
         {"p50", percentile_text(totals, scene->total, P50, unit)},
         {"p99", percentile_text(totals, scene->total, P99, unit)},
         {"max", maximum_text(totals, scene->total, unit)},
-        {"errors", compact_count(figures->errors)},
+        {"errors", short_count(figures->errors)},
     };
     size_t count = COUNT_OF(tiles) - (figures->errors == 0);
     double gap = 12, pitch = (SHEET_WIDTH + gap) / (double)count;
@@ -90,7 +90,7 @@ static void draw_group_row(struct canvas *canvas, double y, const struct scene *
     const struct figures *figures = &groups->groups[group].figures;
     enum unit unit = scene->focus->unit;
     struct short_text fields[FIELDS] = {
-        [COUNT] = compact_count(figures->count),
+        [COUNT] = short_count(figures->count),
         [TOTAL] = total_text(figures, unit),
         [MEAN] = latency_text(figures_mean(figures), !figures->sum_estimated, unit),
         [MEDIAN] = percentile_text(groups, group, P50, unit),
@@ -98,7 +98,7 @@ static void draw_group_row(struct canvas *canvas, double y, const struct scene *
         [MAXIMUM] = maximum_text(groups, group, unit),
     };
     if (figures->errors > 0)
-        fields[ERRORS] = compact_count(figures->errors);
+        fields[ERRORS] = short_count(figures->errors);
     bool in_focus = groups->groups[group].kind == scene->summary->focus_kind;
     double whole = (double)groups->totals[scene->summary->focus_kind].self;
     if (in_focus && whole > 0) {

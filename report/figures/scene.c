@@ -137,7 +137,7 @@ struct short_text latency_text(int64_t value, bool exact, enum unit unit)
     struct short_text text = {"-"};
     if (value != ABSENT)
         snprintf(text.text, sizeof text.text, "%s%s", exact ? "" : "~",
-                 format_latency(value, unit).text);
+                 short_latency(value, unit).text);
     return text;
 }
 
@@ -157,18 +157,4 @@ struct short_text maximum_text(const struct grouping *grouping, size_t group, en
 struct short_text total_text(const struct figures *figures, enum unit unit)
 {
     return latency_text(figures->self, !figures->sum_estimated, unit);
-}
-
-struct short_text compact_count(int64_t count)
-{
-    static const char multiples[] = "MGTPE";
-    if (count < 100000000)
-        return format_count(count);
-    double value = (double)count / 1e6;
-    size_t multiple = 0;
-    for (; value >= 999.5; multiple++)
-        value /= 1000;
-    struct short_text text;
-    snprintf(text.text, sizeof text.text, "%.3g %c", value, multiples[multiple]);
-    return text;
 }

@@ -48,8 +48,6 @@ struct short_text latency_text(int64_t value, bool exact, enum unit unit);
 struct short_text percentile_text(const struct grouping *grouping, size_t group, int32_t percentile,
                                   enum unit unit);
 struct short_text maximum_text(const struct grouping *grouping, size_t group, enum unit unit);
-/* "1,234,567", or from a hundred million on "123 M", to fit a column. */
-struct short_text compact_count(int64_t count);
 /* The time that counts towards shares, marked if it is an estimate. */
 struct short_text total_text(const struct figures *figures, enum unit unit);
 

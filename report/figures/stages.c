@@ -68,10 +68,10 @@ static double draw_bar(struct canvas *canvas, double top, const struct stage_pro
     double y = top + BAR_HEIGHT / 2.0, whole = (double)totals[population], before = 0;
     canvas_text(canvas, SHEET_LEFT, y, (struct pen){FONT_STRONG, INK}, names[population]);
     canvas_text(canvas, BAR_LEFT - 12, y, (struct pen){FONT_LABEL, INK_SOFT, ALIGN_RIGHT, 84},
-                compact_count(counts[population]).text);
+                short_count(counts[population]).text);
     struct figures figures = {.count = counts[population], .sum = totals[population]};
     canvas_printf(canvas, SHEET_RIGHT, y, (struct pen){FONT_LABEL, INK, ALIGN_RIGHT}, "mean %s",
-                  format_latency(figures_mean(&figures), unit).text);
+                  short_latency(figures_mean(&figures), unit).text);
     for (size_t i = 0; i < profile->parts.count && whole > 0; i++) {
         const struct stage_part *part = &profile->parts.items[i];
         double time = (double)time_in(part, population);
@@ -122,7 +122,7 @@ static double draw_rate_axis(struct canvas *canvas, struct box plot, const struc
         canvas_across(canvas, plot.x - 5, plot.x + plot.width, y,
                       (struct stroke){i == 0 ? RULE : RULE_FAINT, 1});
         canvas_text(canvas, plot.x - 9, y, (struct pen){FONT_LABEL, INK_SOFT, ALIGN_RIGHT, 84},
-                    i == 0 ? "0" : format_latency_round(i * step, stack->scene->focus->unit).text);
+                    i == 0 ? "0" : short_latency_round(i * step, stack->scene->focus->unit).text);
     }
     return (double)(steps * step);
 }

@@ -1,0 +1,35 @@
+#include "report/figures/numbers.h"
+
+#include <stdio.h>
+
+#include "base/attributes.h"
+
+struct short_text short_number(double value, const char *suffix)
+{
+    static const char *const multiples[] = {"", "k", "M", "G", "T", "P", "E"};
+    size_t multiple = 0;
+    for (; value >= 999.5 && multiple + 1 < COUNT_OF(multiples); multiple++)
+        value /= 1000;
+    struct short_text text;
+    snprintf(text.text, sizeof text.text, "%.3g%s%s", value, multiples[multiple], suffix);
+    return text;
+}
+
+struct short_text short_count(int64_t count)
+{
+    return count < 100000000 ? format_count(count) : short_number((double)count, "");
+}
+
+struct short_text short_latency(int64_t value, enum unit unit)
+{
+    if (unit == UNIT_NS || value < 100000)
+        return format_latency(value, unit);
+    return short_number((double)value, unit == UNIT_CYCLES ? " cyc" : "");
+}
+
+struct short_text short_latency_round(int64_t value, enum unit unit)
+{
+    if (unit == UNIT_NS || value < 1000 || (value < 100000 && value % 100 != 0))
+        return format_latency_round(value, unit);
+    return short_number((double)value, unit == UNIT_CYCLES ? " cyc" : "");
+}

@@ -1,0 +1,14 @@
+/* Numbers as units.h writes them, but never too wide for an axis or a column. */
+#pragma once
+
+#include "base/units.h"
+
+/* Three digits and a multiple, then `suffix`: "0.25", "1.43k", "12G". */
+struct short_text short_number(double value, const char *suffix);
+
+/* "1,234,567", and from a hundred million on "123M". */
+struct short_text short_count(int64_t count);
+
+/* Cycles and raw values take a multiple from a hundred thousand on, round ones from a thousand. */
+struct short_text short_latency(int64_t value, enum unit unit);
+struct short_text short_latency_round(int64_t value, enum unit unit);
