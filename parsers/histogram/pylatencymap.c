@@ -135,8 +135,12 @@ static void store_interval(struct parser *parser, struct series *series, struct 
     }
     record_place_buckets(record, source);
     bins_scale(&record->bins, series->unit_ns, reader);
-    set_id labels =
-        labels_add(reader->labels, reader->input->labels, DIM_OP, buffer_span(&record->label));
+    set_id labels = reader->input->labels;
+    /* --min-bucket and --max-bucket count from the other edge where this label occurs. */
+    if (source == SOURCE_ORACLE && !record->has_table)
+        labels = labels_add(reader->labels, labels,
+                            labels_dimension(reader->labels, SPAN("datasource")), SPAN("oracle"));
+    labels = labels_add(reader->labels, labels, DIM_OP, buffer_span(&record->label));
     *before = bins_store(&record->bins, reader->store, labels, interval.from, interval.to);
     parser->intervals++;
 }
