@@ -270,6 +270,7 @@ END
     local file
     for file in "$FIXTURES"/histogram/*.{txt,json,hlog} "$(fixture fio_clat_hist.1.log)"; do
         { echo 'user@host:~$ sudo ./tool' && sed 's/$/  \r\n/' "$file"; } >copy
+        contains "$(json .groups copy)" '"count"'
         same "$(json '[.groups, .span_ns]' copy)" "$(json '[.groups, .span_ns]' "$file")"
     done
 }
