@@ -1,5 +1,371 @@
-/* Not built yet. */
-#pragma GCC diagnostic ignored "-Wunused-parameter"
 #include "analysis/limits.h"
-bool limits_any_broken(const struct limits *limits) { return false; }
-void limits_free(struct limits *limits) {}
+
+#include "analysis/groups.h"
+#include "analysis/scan.h"
+#include "base/number.h"
+
+enum figure { COUNT, ERRORS, SUM, MEAN, MINIMUM, MAXIMUM, PERCENTILE };
+
+/* The parts of "OP:FIGURE<=VALUE". */
+struct budget {
+    struct span op, figure_name, value;
+    enum figure figure;
+    int32_t percentile;
+    bool strict; /* "<" */
+};
+
+/* A figure and the range, inclusive, that its true value lies in. */
+struct measure {
+    int64_t value, least, most;
+};
+
+/* "p99", "p99.9", or as in summary.json "p999". */
+static bool parse_percentile(struct span name, int32_t *percentile)
+{
+    if (!span_eat(&name, "p") || name.length == 0 || !is_digit(name.data[0]))
+        return false;
+    int64_t value;
+    if (!parse_decimal(name, PERCENTILE_SCALE / 100, &value))
+        return false;
+    if (!span_find(name, "."))
+        while (value > PERCENTILE_SCALE && value % 10 == 0 && span_starts(name, "9"))
+            value /= 10;
+    *percentile = (int32_t)MIN(value, INT32_MAX);
+    return value > 0 && value <= PERCENTILE_SCALE;
+}
+
+static bool parse_figure(struct budget *budget)
+{
+    static const struct {
+        const char *name;
+        enum figure figure;
+    } names[] = {{"count", COUNT}, {"errors", ERRORS}, {"sum", SUM},    {"total", SUM},
+                 {"mean", MEAN},   {"min", MINIMUM},   {"max", MAXIMUM}};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (span_is_nocase(budget->figure_name, names[i].name)) {
+            budget->figure = names[i].figure;
+            return true;
+        }
+    }
+    budget->figure = PERCENTILE;
+    return parse_percentile(budget->figure_name, &budget->percentile);
+}
+
+/* Splits from the right, because an operation's name may hold ':' and '<' itself. */
+static bool parse_budget(const char *text, struct budget *budget, struct problem *problem)
+{
+    *budget = (struct budget){0};
+    const char *less = span_find_last(span_of(text), "<");
+    const char *colon = less ? span_find_last(span_between(text, less), ":") : NULL;
+    if (colon) {
+        budget->strict = less[1] != '=';
+        budget->op = span_trim(span_between(text, colon));
+        budget->figure_name = span_trim(span_between(colon + 1, less));
+        budget->value = span_trim(span_of(less + (budget->strict ? 1 : 2)));
+    }
+    if (budget->op.length == 0 || budget->value.length == 0)
+        return problem_set(problem,
+                           "limit '%s' is not OP:FIGURE<=VALUE; write it like 'fsync:p99<=10ms', "
+                           "in quotes on a command line",
+                           text);
+    if (!parse_figure(budget))
+        return problem_set(problem,
+                           "limit '%s' has the unknown figure '%.*s'; use count, errors, sum, min, "
+                           "mean, max or a percentile such as p99 or p99.9",
+                           text, SPAN_ARGS(budget->figure_name));
+    return true;
+}
+
+bool limit_is_well_formed(const char *text, struct problem *problem)
+{
+    struct budget budget;
+    return parse_budget(text, &budget, problem);
+}
+
+static bool is_tally(const struct budget *budget)
+{
+    return budget->figure == COUNT || budget->figure == ERRORS;
+}
+
+static bool parse_bound(const struct budget *budget, enum unit unit, struct limit *limit,
+                        struct problem *problem)
+{
+    if (is_tally(budget) ? parse_integer(budget->value, &limit->bound) && limit->bound >= 0
+                         : parse_latency(budget->value, unit, &limit->bound))
+        return true;
+    const char *wanted = is_tally(budget)      ? "a whole number"
+                         : unit == UNIT_NS     ? "a latency such as 250us or 10ms"
+                         : unit == UNIT_CYCLES ? "a bare number, as this trace is in cycles"
+                                               : "a bare number, or name the trace's --unit";
+    return problem_set(problem, "limit '%s' has the bad value '%.*s'; give %s", limit->text,
+                       SPAN_ARGS(budget->value), wanted);
+}
+
+static bool matches(const char *op, const void *glob)
+{
+    return glob_match(glob, op);
+}
+
+static struct view *select_operation(const struct view *view, const char *glob)
+{
+    if (strcmp(glob, "*") == 0)
+        return view_focus(view, NULL);
+    struct view *selected = view_copy(view);
+    view_keep_if(selected, DIM_OP, matches, glob);
+    return selected;
+}
+
+static struct measure exactly(int64_t value)
+{
+    return (struct measure){value, value, value};
+}
+
+static struct measure from_estimate(struct estimate estimate)
+{
+    bool closed = estimate.high == estimate.low || estimate.high == OPEN_END;
+    return (struct measure){estimate.value, estimate.low, estimate.high - !closed};
+}
+
+static void add_product(int64_t *total, int64_t a, int64_t b)
+{
+    int64_t product;
+    if (__builtin_mul_overflow(a, b, &product) || __builtin_add_overflow(*total, product, total))
+        *total = OPEN_END;
+}
+
+static void bound_sum(void *context, unsigned worker, const struct batch *batch)
+{
+    (void)worker;
+    struct measure *sum = context;
+    for (size_t row = 0; row < batch->count; row++) {
+        const struct bucket *bucket = batch->buckets ? batch->buckets[row] : NULL;
+        if (bucket && bucket->sum_kind == SUM_ESTIMATED) {
+            add_product(&sum->least, bucket->count, bucket->low);
+            add_product(&sum->most, bucket->count, bucket->high - (bucket->high != OPEN_END));
+        } else {
+            add_product(&sum->least, 1, batch_sum(batch, row));
+            add_product(&sum->most, 1, batch_sum(batch, row));
+        }
+    }
+}
+
+static struct measure measure_sum(const struct view *view, const struct group *group)
+{
+    if (!group->figures.sum_estimated)
+        return exactly(group->figures.sum);
+    struct measure sum = {group->figures.sum, 0, 0};
+    struct view *of_kind = view_copy(view);
+    view_keep_kind(of_kind, (enum kind)group->kind);
+    view_scan(of_kind, &(struct scan){.visit = bound_sum, .context = &sum});
+    view_free(of_kind);
+    return sum;
+}
+
+static struct measure measure_group(const struct view *view, const struct grouping *kinds,
+                                    size_t index, enum figure figure)
+{
+    const struct group *group = &kinds->groups[index];
+    int64_t count = group->figures.count;
+    switch (figure) {
+    case COUNT:
+        return exactly(count);
+    case ERRORS:
+        return exactly(group->figures.errors);
+    case SUM:
+        return measure_sum(view, group);
+    case MEAN: {
+        struct measure sum = measure_sum(view, group);
+        return (struct measure){figures_mean(&group->figures), scale_rounded(sum.least, 1, count),
+                                sum.most == OPEN_END ? OPEN_END
+                                                     : scale_rounded(sum.most, 1, count)};
+    }
+    case MINIMUM:
+        return from_estimate(group_min(kinds, index));
+    case MAXIMUM:
+        return from_estimate(group_max(kinds, index));
+    default:
+        return from_estimate(group_percentile_at(kinds, index, 0));
+    }
+}
+
+/* Kinds are not added together: an operation of several is held to the limit in each, and this
+ * gives the worst. False if there are no operations. */
+static bool measure_worst(const struct view *view, const struct budget *budget,
+                          struct measure *worst, int64_t *count)
+{
+    struct group_query query = {
+        .percentiles = {budget->figure == PERCENTILE, {budget->percentile}}};
+    struct grouping *kinds = group_rows(view, &query);
+    *count = 0;
+    for (size_t i = 0; i < kinds->count; i++) {
+        if (kinds->groups[i].figures.count == 0)
+            continue;
+        struct measure measure = measure_group(view, kinds, i, budget->figure);
+        if (*count == 0 || measure.least > worst->least) {
+            *worst = measure;
+            *count = kinds->groups[i].figures.count;
+        }
+    }
+    grouping_free(kinds);
+    return *count > 0;
+}
+
+static bool refuse_absent(const struct view *view, const struct limit *limit,
+                          struct problem *problem)
+{
+    struct group_query query = {.by = {DIM_OP}, .by_count = 1, .limit = 8};
+    struct grouping *ops = group_rows(view, &query);
+    struct buffer names = {0};
+    for (size_t i = 0; i < ops->count; i++)
+        buffer_printf(&names, "%s%.60s", i ? ", " : "; the selection has ", group_key(ops, i, 0));
+    if (ops->count_before_limit > ops->count)
+        buffer_printf(&names, " and %zu more", ops->count_before_limit - ops->count);
+    problem_set(problem, "limit '%s': no measured operation matches '%s'%s", limit->text, limit->op,
+                buffer_text(&names));
+    buffer_free(&names);
+    grouping_free(ops);
+    return false;
+}
+
+static struct short_text show(const struct budget *budget, int64_t value, enum unit unit, bool full)
+{
+    return is_tally(budget) ? format_count(value)
+           : full           ? format_latency_option(value, unit)
+                            : format_latency(value, unit);
+}
+
+static void describe_measure(struct buffer *out, const struct budget *budget,
+                             struct measure measure, int64_t bound, enum unit unit)
+{
+    /* Rounding must not make a figure look equal to a limit that it differs from. */
+    bool full = measure.least != bound && strcmp(format_latency(measure.least, unit).text,
+                                                 format_latency(bound, unit).text) == 0;
+    struct short_text least = show(budget, measure.least, unit, full);
+    if (measure.least == measure.most)
+        buffer_puts(out, least.text);
+    else if (measure.most == OPEN_END)
+        buffer_printf(out, "at least %s", least.text);
+    else
+        buffer_printf(out, "between %s and %s", least.text,
+                      format_latency(measure.most + 1, unit).text);
+}
+
+static char *word_verdict(const struct view *view, const struct budget *budget,
+                          const struct limit *limit, struct measure measure, int64_t count)
+{
+    struct buffer out = {0};
+    buffer_printf(&out, "%s %s is ", strcmp(limit->op, "*") == 0 ? "overall" : limit->op,
+                  budget->figure == ERRORS ? "error count" : limit->figure);
+    describe_measure(&out, budget, measure, limit->bound, view->unit);
+    if (budget->figure != COUNT)
+        buffer_printf(&out, " in %s operation%s", format_count(count).text, count == 1 ? "" : "s");
+    if (view->store->threshold > 0)
+        buffer_printf(&out, " (only those from %s up were recorded)",
+                      format_latency_round(view->store->threshold, view->unit).text);
+    buffer_puts(&out, limit->undecided ? ": the buckets are too coarse to decide."
+                      : limit->broken  ? ", which breaks the limit."
+                                       : ", within the limit.");
+    int64_t unfinished = 0;
+    for (size_t i = 0; i < view->store->unfinished.count; i++)
+        unfinished += view_selects_unfinished(view, &view->store->unfinished.items[i]);
+    if (unfinished > 0)
+        buffer_printf(&out, " Not counted: %s that never returned.", format_count(unfinished).text);
+    return buffer_take(&out);
+}
+
+static bool check_one(struct limit *limit, const struct view *view, struct problem *problem)
+{
+    struct budget budget;
+    if (!parse_budget(limit->text, &budget, problem) ||
+        !parse_bound(&budget, view->unit, limit, problem))
+        return false;
+    limit->op = span_copy(budget.op);
+    limit->figure = budget.figure == PERCENTILE ? xstrdup(percentile_name(budget.percentile).text)
+                                                : span_copy(budget.figure_name);
+    limit->is_latency = !is_tally(&budget) && budget.figure != SUM;
+
+    struct view *selected = select_operation(view, limit->op);
+    struct measure measure = {0};
+    int64_t count;
+    if (!measure_worst(selected, &budget, &measure, &count)) {
+        refuse_absent(view, limit, problem);
+    } else if (measure.value == ABSENT) {
+        problem_set(problem,
+                    "limit '%s': the trace has only counts and totals for '%s', so no %s; limit "
+                    "its mean, sum or count",
+                    limit->text, limit->op, limit->figure);
+    } else {
+        int64_t allowed = limit->bound - budget.strict;
+        limit->actual = measure.value;
+        limit->estimated = measure.least != measure.most;
+        limit->broken = measure.least > allowed;
+        limit->undecided = !limit->broken && measure.most > allowed;
+        limit->verdict = word_verdict(selected, &budget, limit, measure, count);
+    }
+    view_free(selected);
+    return limit->verdict != NULL;
+}
+
+static void limit_free(struct limit *limit)
+{
+    free(limit->text);
+    free(limit->op);
+    free(limit->figure);
+    free(limit->verdict);
+}
+
+bool limits_check(struct limits *limits, const struct view *view, const struct strings *texts,
+                  struct problem *problem)
+{
+    for (size_t i = 0; i < texts->count; i++) {
+        struct limit limit = {.text = xstrdup(texts->items[i])};
+        if (!check_one(&limit, view, problem)) {
+            limit_free(&limit);
+            return false;
+        }
+        *ARRAY_PUSH(limits) = limit;
+    }
+    return true;
+}
+
+static bool is_worse(const struct limit *a, const struct limit *b)
+{
+    if (a->broken != b->broken)
+        return a->broken;
+    return a->undecided != b->undecided ? a->undecided : a->actual > b->actual;
+}
+
+void limits_keep_worst(struct limits *limits, struct limits *other)
+{
+    for (size_t i = 0; i < other->count; i++) {
+        if (i == limits->count)
+            *ARRAY_PUSH(limits) = (struct limit){0};
+        if (!limits->items[i].text || is_worse(&other->items[i], &limits->items[i])) {
+            struct limit better = limits->items[i];
+            limits->items[i] = other->items[i];
+            other->items[i] = better;
+        }
+    }
+    limits_free(other);
+}
+
+const char *limit_outcome(const struct limit *limit)
+{
+    return limit->broken ? "broken" : limit->undecided ? "undecided" : "kept";
+}
+
+bool limits_any_broken(const struct limits *limits)
+{
+    for (size_t i = 0; i < limits->count; i++)
+        if (limits->items[i].broken)
+            return true;
+    return false;
+}
+
+void limits_free(struct limits *limits)
+{
+    for (size_t i = 0; i < limits->count; i++)
+        limit_free(&limits->items[i]);
+    free(limits->items);
+    *limits = (struct limits){0};
+}

@@ -5,12 +5,14 @@
 
 struct limit {
     char *text;      /* as the user wrote it */
-    char *op;        /* a glob; "*" is all work */
+    char *op;        /* a glob, whose matches are taken together; "*" is all work */
     char *figure;    /* "p99", "max", "errors"... */
     bool is_latency; /* the bound is the latency of one operation, so figures can draw it */
     int64_t bound, actual;
-    bool broken;
-    char *verdict; /* one plain sentence with the numbers */
+    bool estimated; /* `actual` comes from buckets */
+    bool broken;    /* for buckets, only if their bounds prove it */
+    bool undecided; /* the buckets' bounds lie on both sides of the limit */
+    char *verdict;  /* one plain sentence with the numbers */
 };
 
 /* Zero-initialise. */
@@ -23,5 +25,14 @@ struct limits {
  * whose operation does not occur. */
 bool limits_check(struct limits *limits, const struct view *view, const struct strings *texts,
                   struct problem *problem) MUST_CHECK;
+/* The syntax alone, as far as it does not depend on the trace's unit. */
+bool limit_is_well_formed(const char *text, struct problem *problem) MUST_CHECK;
+
+/* Merges the same limits, checked on another run, into *limits (which may be empty): of each pair
+ * the worse stays. Leaves *other empty. */
+void limits_keep_worst(struct limits *limits, struct limits *other);
+
+/* "broken", "undecided" or "kept". */
+const char *limit_outcome(const struct limit *limit);
 bool limits_any_broken(const struct limits *limits);
 void limits_free(struct limits *limits);

@@ -1,5 +1,103 @@
-/* Not built yet. */
-#pragma GCC diagnostic ignored "-Wunused-parameter"
+/* latreport save: the store as a .latr file. */
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/atomic_file.h"
 #include "cli/command.h"
-static enum status run(const struct invocation *invocation) { return fail("not built yet"); }
-const struct command save_command = {"save", "", "", "", NULL, 0, run};
+#include "store/latr.h"
+
+static bool is_standard_input(const char *output)
+{
+    struct stat in, out;
+    return fstat(STDIN_FILENO, &in) == 0 && stat(output, &out) == 0 && S_ISREG(in.st_mode) &&
+           in.st_dev == out.st_dev && in.st_ino == out.st_ino;
+}
+
+/* Whether `output` is a trace that was named, or lies in a folder that was, and so was read. */
+static bool is_input(const char *output, const struct strings *paths)
+{
+    bool found = false;
+    for (size_t i = 0; !found && i < paths->count; i++) {
+        const char *path = paths->items[i];
+        char *inside = xasprintf("%s/%s", path, path_base(output));
+        found = strcmp(path, "-") == 0 ? is_standard_input(output)
+                                       : same_file(path, output) || same_file(inside, output);
+        free(inside);
+    }
+    return found;
+}
+
+/* A slip such as `save -o *.strace` must not cost the user a recording. */
+static bool holds_other_data(const char *output)
+{
+    struct stat status;
+    if (span_ends(span_of(output), ".latr") || stat(output, &status) != 0 ||
+        !S_ISREG(status.st_mode) || status.st_size == 0)
+        return false;
+    char magic[LATR_MAGIC_SIZE] = {0};
+    FILE *stream = fopen(output, "rb");
+    bool saved = stream && fread(magic, 1, sizeof magic, stream) == sizeof magic &&
+                 memcmp(magic, LATR_MAGIC, sizeof magic) == 0;
+    if (stream)
+        fclose(stream);
+    return !saved;
+}
+
+static enum status write_store(const struct trace *trace, const char *output)
+{
+    if (strcmp(output, "-") == 0) {
+        latr_write(stdout, trace->store, trace->view->workers, true);
+        return fflush(stdout) == 0 && !ferror(stdout) ? STATUS_OK
+                                                      : fail("cannot write to standard output");
+    }
+    struct problem problem = {0};
+    struct atomic_file file;
+    if (!atomic_file_open(&file, output, &problem))
+        return fail_with(&problem);
+    latr_write(file.stream, trace->store, trace->view->workers, true);
+    return atomic_file_commit(&file, &problem) ? STATUS_OK : fail_with(&problem);
+}
+
+static enum status run(const struct invocation *invocation)
+{
+    const char *output = settings_get(&invocation->settings, "output");
+    if (!output || invocation->traces.count == 0)
+        return fail("save needs a trace and a file to write: latreport save TRACE... -o FILE.latr");
+    if (strcmp(output, "-") == 0) {
+        if (isatty(STDOUT_FILENO))
+            return fail("a saved trace is not text; redirect the output, or give -o FILE.latr");
+    } else if (is_input(output, &invocation->traces)) {
+        return fail("%s: is one of the inputs, and would be overwritten; choose another -o",
+                    output);
+    } else if (holds_other_data(output)) {
+        return fail("%s: exists and is not a saved trace; remove it, or choose another -o", output);
+    }
+
+    struct trace trace = {0};
+    enum status status = STATUS_FAILED;
+    if (trace_open(&trace, invocation, &invocation->traces)) {
+        struct strings warnings = {0};
+        collect_warnings(trace.store, &warnings);
+        print_warnings(&warnings);
+        strings_free(&warnings);
+        status = write_store(&trace, output);
+    }
+    trace_close(&trace);
+    return status;
+}
+
+static const struct option_spec options[] = {
+    {"output", 'o', "FILE", "the file to write; - is standard output"},
+    {0},
+};
+
+const struct command save_command = {
+    .name = "save",
+    .usage = "TRACE... -o FILE.latr",
+    .summary = "keep a trace as a small file that every command reads",
+    .examples = "  latreport save trace.log -o base.latr\n"
+                "  latreport compare base.latr new.log\n",
+    .options = options,
+    .families = TAKES_READING,
+    .run = run,
+};

@@ -1,0 +1,34 @@
+/* The forms that a comparison is shown in. Each appends to its first argument. */
+#pragma once
+
+#include "analysis/compare.h"
+#include "report/document.h"
+#include "report/folder.h"
+#include "report/report.h"
+
+/* All borrowed. */
+struct compare_report {
+    const struct comparison *comparison;
+    const char *title;               /* --title, or NULL */
+    const char *sources[SIDE_COUNT]; /* "base.latr", "runs/new (5 runs)" */
+    const char *filters;             /* the selection options as typed; "" if none */
+    size_t top;                      /* rows in the table; a regressed one is never left out */
+    struct heat_scale scale;
+};
+
+/* The title and all sections but the warnings. */
+void describe_comparison(struct document *document, const struct compare_report *report);
+/* "Regressed: fsync and 2 more", "Pass: no regression". */
+void describe_outcome(struct buffer *out, const struct comparison *comparison);
+/* A row's name, with its kind unless that is work: "poll (idle)". */
+void describe_row_name(struct buffer *out, const struct compare_row *row);
+/* Its reason, and where the regression lies if that is known. */
+void describe_row_reason(struct buffer *out, const struct compare_row *row);
+
+void render_comparison_json(struct buffer *out, const struct comparison *comparison);
+/* A test case for each row and each budget. */
+void render_comparison_junit(struct buffer *out, const struct comparison *comparison);
+
+/* before, after, difference and percentiles, as PNG and SVG. */
+bool draw_comparison_figures(struct artifacts *artifacts, const struct compare_report *report,
+                             struct problem *problem) MUST_CHECK;

@@ -1,0 +1,21 @@
+/* The steps of compare_runs, in order. Private to src/analysis/compare*.c. */
+#pragma once
+
+#include "analysis/compare.h"
+
+/* Within this factor, two counts or two lengths are taken to be the same. */
+#define ALIKE_FACTOR 1.25
+
+static inline bool are_alike(double a, double b)
+{
+    return a <= b * ALIKE_FACTOR && b <= a * ALIKE_FACTOR;
+}
+
+/* Sets comparison->counts and each run's length. */
+void choose_count_basis(struct comparison *comparison, enum count_basis wanted);
+
+/* Makes the rows, with both sides' figures. Fails if a run has no measured operation. */
+bool measure_rows(struct comparison *comparison, struct problem *problem) MUST_CHECK;
+
+/* Sets the thresholds, the shifts, and each row's verdict and reason. */
+void judge_rows(struct comparison *comparison, const struct compare_options *options);
