@@ -1,5 +1,101 @@
-/* Not built yet. */
-#pragma GCC diagnostic ignored "-Wunused-parameter"
+/* latreport export: the selected rows, for other programs. */
+#include "report/data/export.h"
+#include "base/atomic_file.h"
 #include "cli/command.h"
-static enum status run(const struct invocation *invocation) { return fail("not built yet"); }
-const struct command export_command = {"export", "", "", "", NULL, 0, run};
+
+static const struct option_spec options[] = {
+    {"as", 0, "csv|chrome", "CSV (the default), or trace-event JSON for Perfetto"},
+    {"output", 'o', "FILE", "write to FILE in place of standard output"},
+    {0},
+};
+
+typedef void exporter(struct text_stream *out, const struct view *view);
+
+static enum status export_to_stdout(exporter *write, const struct view *view)
+{
+    struct text_stream out = {.file = stdout};
+    write(&out, view);
+    bool printed = print_result(&out.text);
+    buffer_free(&out.text);
+    return printed ? STATUS_OK : STATUS_FAILED;
+}
+
+static enum status export_to_file(exporter *write, const struct view *view, const char *path)
+{
+    struct problem problem = {0};
+    struct atomic_file file;
+    if (!atomic_file_open(&file, path, &problem))
+        return fail_with(&problem);
+    struct text_stream out = {.file = file.stream};
+    write(&out, view);
+    fwrite(buffer_text(&out.text), 1, out.text.length, file.stream);
+    buffer_free(&out.text);
+    return atomic_file_commit(&file, &problem) ? STATUS_OK : fail_with(&problem);
+}
+
+static bool is_an_input(const struct invocation *invocation, const struct store *store,
+                        const char *path)
+{
+    for (size_t i = 0; i < invocation->traces.count; i++) {
+        const char *trace = invocation->traces.items[i];
+        if (same_file(path, strcmp(trace, "-") == 0 ? "/dev/stdin" : trace))
+            return true;
+    }
+    for (size_t i = 0; i < store->inputs.count; i++)
+        if (same_file(path, store->inputs.items[i]->path))
+            return true;
+    return false;
+}
+
+static enum status export_trace(const struct invocation *invocation, const struct view *view,
+                                bool as_chrome)
+{
+    const struct store *store = view->store;
+    const char *path = settings_get(&invocation->settings, "output");
+    if (as_chrome && store->buckets.count > 0)
+        return fail(
+            "a timeline needs single operations, and the trace holds histograms; use --as csv");
+    if (as_chrome && store->clock == CLOCK_NONE)
+        return fail("a timeline needs times, and the trace has none; record it with a clock, or "
+                    "use --as csv");
+    if (path && is_an_input(invocation, store, path))
+        return fail("%s: is one of the traces; give -o another name", path);
+
+    struct strings warnings = {0};
+    collect_warnings(store, &warnings);
+    if (as_chrome && store->unit != UNIT_NS)
+        strings_add(&warnings,
+                    "the latencies are in no unit of time, so operations are shown as instants");
+    print_warnings(&warnings);
+    strings_free(&warnings);
+    exporter *write = as_chrome ? export_chrome : export_csv;
+    return path && strcmp(path, "-") != 0 ? export_to_file(write, view, path)
+                                          : export_to_stdout(write, view);
+}
+
+static enum status run(const struct invocation *invocation)
+{
+    const char *as = settings_get(&invocation->settings, "as");
+    bool as_chrome = as && strcmp(as, "chrome") == 0;
+    if (as && !as_chrome && strcmp(as, "csv") != 0)
+        return fail("--as cannot be \"%s\"; give csv or chrome", as);
+    struct trace trace = {0};
+    enum status status = trace_open(&trace, invocation, &invocation->traces)
+                             ? export_trace(invocation, trace.view, as_chrome)
+                             : STATUS_FAILED;
+    trace_close(&trace);
+    return status;
+}
+
+const struct command export_command = {
+    .name = "export",
+    .usage = "TRACE... [--as csv|chrome]",
+    .summary = "write the selected rows as CSV, or as a timeline for Perfetto",
+    .examples =
+        "    latreport export trace.log > rows.csv                  every row and dimension\n"
+        "    latreport export trace.log --where op=fsync -o fsync.csv\n"
+        "    latreport export trace.log --as chrome -o trace.json   for ui.perfetto.dev\n",
+    .options = options,
+    .families = TAKES_READING | TAKES_SELECTION,
+    .run = run,
+};

@@ -1,5 +1,122 @@
-/* Not built yet. */
-#pragma GCC diagnostic ignored "-Wunused-parameter"
+/* latreport slow: single operations above a threshold. */
+#include "report/text/slow.h"
 #include "cli/command.h"
-static enum status run(const struct invocation *invocation) { return fail("not built yet"); }
-const struct command slow_command = {"slow", "", "", "", NULL, 0, run};
+
+#define DEFAULT_THRESHOLD (10 * NS_PER_MS)
+
+static const struct option_spec options[] = {
+    {"csv", 'j', NULL, "print CSV, as the *slower tools' -j does"},
+    {"sort", 0, "time|latency", "list by completion time (the default), or slowest first"},
+    {"top", 0, "N", "list no more than N operations"},
+    {0},
+};
+
+struct request {
+    enum event_order order;
+    int64_t limit;
+    bool as_csv, has_threshold;
+};
+
+static bool read_request(const struct settings *settings, struct request *request)
+{
+    const char *sort = settings_get(settings, "sort");
+    struct problem problem = {0};
+    *request = (struct request){.order = sort && strcmp(sort, "latency") == 0 ? ORDER_BY_LATENCY
+                                                                              : ORDER_BY_END,
+                                .limit = INT64_MAX,
+                                .as_csv = settings_get(settings, "csv") != NULL,
+                                .has_threshold = settings_get(settings, "min") != NULL};
+    if (sort && request->order == ORDER_BY_END && strcmp(sort, "time") != 0)
+        problem_set(&problem, "--sort cannot be \"%s\"; give time or latency", sort);
+    if (!problem_occurred(&problem) &&
+        settings_integer(settings, "top", 1, INT64_MAX, &request->limit, &problem))
+        return true;
+    fail_with(&problem);
+    return false;
+}
+
+/* Milliseconds mean nothing in cycles or in an unknown unit: there, slow is the slowest 1%. */
+static void apply_default_threshold(struct view *view, struct strings *notes)
+{
+    if (view->unit == UNIT_NS) {
+        view->min = DEFAULT_THRESHOLD;
+        return;
+    }
+    struct grouping *all = group_rows(view, &(struct group_query){.percentiles = {1, {P99}}});
+    if (all->count > 0) {
+        view->min = group_percentile(all, 0, P99).value;
+        strings_add(notes,
+                    "the latencies are in no unit of time, so the list starts at their p99, %s; "
+                    "--min chooses",
+                    format_latency(view->min, view->unit).text);
+    }
+    grouping_free(all);
+}
+
+static void explain_empty_list(const struct view *view, struct extent before, struct strings *notes)
+{
+    if (before.events == 0)
+        strings_add(notes, "no operation is selected; widen --min or the other filters");
+    else
+        strings_add(notes, "no operation took %s or more, the slowest %s; lower --min",
+                    format_latency_round(view->min, view->unit).text,
+                    format_latency(before.max, view->unit).text);
+}
+
+static enum status list_events(const struct view *selection, const struct request *request)
+{
+    struct view *view = view_focus(selection, NULL);
+    struct extent before = view_extent(view);
+    struct strings notes = {0};
+    collect_warnings(view->store, &notes);
+    if (view->store->buckets.count > 0)
+        strings_add(&notes, "histograms hold no single operations, and are left out");
+    if (!request->has_threshold)
+        apply_default_threshold(view, &notes);
+
+    struct event_list *events = event_list_new(view, slow_columns(view->store), request->order);
+    struct text_stream out = {.file = stdout};
+    if (event_list_count(events) == 0)
+        explain_empty_list(view, before, &notes);
+    print_warnings(&notes);
+    if (request->as_csv)
+        render_slow_csv(&out, view, events, (size_t)request->limit);
+    else if (event_list_count(events) > 0)
+        render_slow_table(&out, view, events, (size_t)request->limit, terminal_style().charset);
+    bool printed = print_result(&out.text);
+    buffer_free(&out.text);
+    event_list_free(events);
+    strings_free(&notes);
+    view_free(view);
+    return printed ? STATUS_OK : STATUS_FAILED;
+}
+
+static enum status run(const struct invocation *invocation)
+{
+    struct request request;
+    struct trace trace = {0};
+    enum status status = STATUS_FAILED;
+    if (read_request(&invocation->settings, &request) &&
+        trace_open(&trace, invocation, &invocation->traces))
+        status =
+            trace.store->events.count == 0 && trace.store->buckets.count > 0
+                ? fail("%s: holds histograms, not single operations; `latreport report` shows them",
+                       trace.store->inputs.items[0]->path)
+                : list_events(trace.view, &request);
+    trace_close(&trace);
+    return status;
+}
+
+const struct command slow_command = {
+    .name = "slow",
+    .usage = "TRACE... [-j]",
+    .summary = "list single operations above --min (default 10ms)",
+    .examples =
+        "    latreport slow trace.log                      operations of 10 ms or more\n"
+        "    latreport slow trace.log --min 1 -p 4242      of 1 ms or more, in one process\n"
+        "    latreport slow trace.log --min 0 --sort latency --top 20\n"
+        "    latreport slow trace.log -j > slow.csv        CSV, which latreport reads back\n",
+    .options = options,
+    .families = TAKES_READING | TAKES_SELECTION,
+    .run = run,
+};

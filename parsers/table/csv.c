@@ -1,0 +1,133 @@
+/* The formats that the reader of delimited tables serves: any CSV or TSV, the -j output of the
+ * *slower tools, and the two columns that trace2heatmap takes. */
+#include "parsers/table/common.h"
+#include "parsers/table/csv_body.h"
+#include "parsers/table/formats.h"
+
+/* A table in which nothing says that it holds latencies: only options can make it a trace. */
+#define SCORE_ANY_TABLE (SCORE_POSSIBLE / 4)
+
+/* Whether rows have come that show what the columns are. */
+static bool holds_table(struct span text)
+{
+    struct csv_head head;
+    bool found = csv_head_find(text, &head);
+    csv_head_free(&head);
+    return found;
+}
+
+/* Takes the first lines into `text`, after TEXT_PADDING bytes. A live source may pause sooner. */
+static struct span gather_head(struct lines *lines, struct buffer *text)
+{
+    const int64_t most_tries = 100;
+    struct line line;
+    buffer_repeat(text, " ", TEXT_PADDING);
+    while (lines_next(lines, &line)) {
+        buffer_append(text, line.text.data, line.text.length);
+        buffer_putc(text, '\n');
+        if (line.number >= HEAD_LINES || text->length >= HEAD_BYTES ||
+            (lines_paused(lines) &&
+             (line.number > most_tries || holds_table(span_skip(buffer_span(text), TEXT_PADDING)))))
+            break;
+    }
+    size_t length = text->length - TEXT_PADDING;
+    buffer_repeat(text, " ", TEXT_PADDING);
+    return (struct span){text->data + TEXT_PADDING, length};
+}
+
+static bool read_table(struct reader *reader)
+{
+    struct buffer text = {0};
+    struct span start = gather_head(reader->lines, &text);
+    struct csv_head head;
+    struct csv_layout layout = {0};
+    bool read = false;
+    if (csv_head_find(start, &head))
+        read = csv_layout_choose(&layout, &head, reader) &&
+               csv_read_body(reader, &head, &layout, start);
+    else if (head.has_header)
+        reader_pass_over(reader,
+                         "a header, but no rows of numbers with as many fields under it; "
+                         "record some operations, and quote values that hold the separator");
+    else
+        reader_fail(reader, 0,
+                    "no table of numbers; give a header such as \"time,latency_ms\" and "
+                    "a row for each operation");
+    csv_layout_free(&layout);
+    csv_head_free(&head);
+    buffer_free(&text);
+    return read;
+}
+
+static struct span probed_text(const struct sample *sample)
+{
+    return span_head(sample->text, HEAD_BYTES);
+}
+
+static int probe_csv(const struct sample *sample)
+{
+    struct csv_head head;
+    int score = SCORE_NO;
+    if (!csv_head_find(probed_text(sample), &head))
+        score = head.has_header ? 1 : SCORE_NO;
+    else if (csv_dialect_of(&head) == DIALECT_EXPORT)
+        score = SCORE_CERTAIN + 1; /* its cells may quote what other formats are known by */
+    else if (head.names_latency && (head.separator != BLANKS || head.columns > 2))
+        score = SCORE_POSSIBLE;
+    else if (head.separator == BLANKS)
+        score = SCORE_NO;
+    else if (head.columns > 1 ? head.has_header || head.rows > 1 : head.rows > 2)
+        score = SCORE_ANY_TABLE;
+    csv_head_free(&head);
+    return score;
+}
+
+static int probe_slower_csv(const struct sample *sample)
+{
+    struct csv_head head;
+    if (!span_find_nocase(probed_text(sample), "OFFSET_b"))
+        return SCORE_NO;
+    bool found =
+        csv_head_find(probed_text(sample), &head) && csv_dialect_of(&head) == DIALECT_SLOWER;
+    csv_head_free(&head);
+    return found ? SCORE_CERTAIN : SCORE_NO;
+}
+
+static int probe_two_columns(const struct sample *sample)
+{
+    struct span rest = probed_text(sample), line;
+    size_t pairs = 0, others = 0;
+    while (span_line(&rest, &line) && pairs + others < 100) {
+        struct span words = line, time = span_word(&words), latency = span_word(&words);
+        if (span_trim(words).length == 0 && csv_number_shape(time).is_number &&
+            !span_ends(time, ",") && csv_number_shape(latency).is_number && !span_find(line, "\t"))
+            pairs++;
+        else if (pairs > 0 && !is_table_chatter(line))
+            others++;
+    }
+    return pairs > 0 && others <= (pairs + 2) / 4 ? SCORE_POSSIBLE - 1 : SCORE_NO;
+}
+
+const struct format bcc_csv_format = {
+    .name = "bcc-csv",
+    .description = "the -j output of the *slower tools and of `latreport slow`",
+    .options = table_options,
+    .probe = probe_slower_csv,
+    .read = read_table,
+};
+
+const struct format trace2heatmap_format = {
+    .name = "trace2heatmap",
+    .description = "two numbers a line: time and latency",
+    .options = table_options,
+    .probe = probe_two_columns,
+    .read = read_table,
+};
+
+const struct format csv_format = {
+    .name = "csv",
+    .description = "any CSV or TSV with a latency column, and `latreport export`",
+    .options = table_options,
+    .probe = probe_csv,
+    .read = read_table,
+};

@@ -1,0 +1,303 @@
+#include "parsers/table/csv_body.h"
+
+#include "parsers/table/common.h"
+#include "parsers/table/csv_columns.h"
+#include "parsers/table/csv_export.h"
+#include "parsers/table/csv_labels.h"
+#include "parsers/table/csv_rows.h"
+
+/* A quote that stays open for longer is a stray one. */
+#define LONGEST_RECORD ((size_t)1 << 20)
+
+struct body {
+    struct reader *reader;
+    const struct csv_head *head;
+    const struct csv_layout *layout;
+    struct op_spellings spellings;
+    struct day_counter days;
+    int64_t lines; /* consumed so far */
+    bool failed;
+
+    struct buffer open_record; /* the lines since a quote was left open */
+    int64_t open_line;
+    struct csv_batch single; /* for records that are parsed again */
+
+    int64_t rows, events, latency_sum, fastest;
+    int64_t latency_step, time_step;
+};
+
+/* A parsed row and where it came from. */
+struct located_row {
+    struct csv_batch *batch;
+    const struct csv_row *row;
+    const int64_t *numbers;
+    int64_t line;
+};
+
+static set_id labels_of(struct body *body, const struct located_row *at)
+{
+    struct label_key *key = &at->batch->keys.items[at->row->key];
+    if (UNLIKELY(key->set == EMPTY_SET))
+        key->set = csv_labels_of((struct span){at->batch->key_text.data + key->start, key->length},
+                                 body->layout, &body->spellings, body->reader);
+    return key->set;
+}
+
+static set_id add_slower_error(struct body *body, set_id set, const int64_t *numbers)
+{
+    for (size_t i = 0; i < body->layout->numbers.count; i++) {
+        bool is_result = body->layout->numbers.items[i].field == body->layout->result_field;
+        const char *error = is_result ? slower_error_name(numbers[i]) : NULL;
+        if (error)
+            return labels_add(body->reader->labels, set, DIM_ERRNO, span_of(error));
+    }
+    return set;
+}
+
+static void add_row(struct body *body, const struct located_row *at, bool measured)
+{
+    const struct csv_layout *layout = body->layout;
+    struct store *store = body->reader->store;
+    set_id set = labels_of(body, at);
+    int64_t time = at->row->time, latency = at->row->latency;
+    if (layout->result_field != NO_FIELD)
+        set = add_slower_error(body, set, at->numbers);
+    if (layout->time.style == TIME_IS_OF_DAY && layout->date_field == NO_FIELD)
+        time = day_counter_unwrap(&body->days, time);
+    body->time_step = refine_step(body->time_step, time);
+    body->rows++;
+    if (measured) {
+        store_add_event(store, set, layout->time_is_start ? time + latency : time, latency);
+        body->latency_step = refine_step(body->latency_step, latency);
+        body->latency_sum = MIN(body->latency_sum + latency, TOTAL_MAX);
+        body->fastest = MIN(body->fastest, latency);
+        body->events++;
+    } else {
+        store_add_unmeasured(store, set, time);
+    }
+    if (layout->dialect != DIALECT_EXPORT)
+        store_set(store, COLUMN_LOG_LINE, at->line);
+    for (size_t i = 0; i < layout->numbers.count; i++) {
+        const struct number_field *number = &layout->numbers.items[i];
+        store_set(store, number->target,
+                  number->field == layout->result_field ? slower_size(at->numbers[i])
+                                                        : at->numbers[i]);
+    }
+}
+
+/* The steps that the rows so far show, which `watch` needs as they come. An export states its own.
+ */
+static void describe_resolution(const struct body *body)
+{
+    if (body->layout->dialect == DIALECT_EXPORT)
+        return;
+    body->reader->input->resolution = body->latency_step;
+    if (body->layout->time.field != NO_FIELD)
+        body->reader->input->time_resolution = body->time_step;
+}
+
+static void add_export_row(struct body *body, const struct located_row *at, struct span text)
+{
+    struct csv_fields *fields = &body->single.fields;
+    csv_split(fields, text, body->layout->separator);
+    while (fields->count < body->layout->columns)
+        fields->items[fields->count++] = SPAN("");
+    enum export_row sort = csv_export_add_row(body->layout, body->head, fields->items,
+                                              labels_of(body, at), body->reader);
+    if (sort == EXPORTED_EVENT)
+        add_row(body, at, at->row->latency != ABSENT);
+    else if (sort == EXPORTED_OTHER)
+        body->rows++;
+    else
+        reader_skip(body->reader, at->line, "not a row that `latreport export` writes");
+}
+
+static bool is_total(const struct body *body, int64_t latency)
+{
+    return body->events > 1 && llabs(latency - body->latency_sum) <= body->latency_sum / 1000;
+}
+
+static void refuse_row(struct body *body, enum row_status status, int64_t line)
+{
+    body->failed = true;
+    if (status == ROW_AMBIGUOUS_NUMBER)
+        reader_fail(body->reader, line,
+                    "a number such as 1,234 or 1.234 may have decimals or thousands; name the "
+                    "decimal mark with --decimal point or --decimal comma");
+    else if (status == ROW_AMBIGUOUS_DATE)
+        reader_fail(body->reader, line,
+                    "the date may have its day or its month first; say which with --dates dmy or "
+                    "--dates mdy");
+    else
+        reader_fail(body->reader, line,
+                    "%s has fractions but names no unit; give it with --unit s, ms, us or ns",
+                    csv_column_name(body->head, body->layout->latency_field).text);
+}
+
+static const char *reason_for(enum row_status status)
+{
+    switch (status) {
+    case ROW_TOO_SHORT:
+        return "fewer fields than the table has columns";
+    case ROW_TOO_LONG:
+        return "more fields than the table has columns; quote values that hold the separator";
+    case ROW_BAD_TIME:
+        return "the time is unreadable";
+    case ROW_BAD_LATENCY:
+        return "the latency is unreadable or negative";
+    default:
+        return "a quote is not closed";
+    }
+}
+
+static void skip_row(struct body *body, enum row_status status, struct span text, int64_t line)
+{
+    struct csv_fields *fields = &body->single.fields;
+    struct span before_loss = text;
+    span_eat(&text, "\xef\xbb\xbf"); /* files that were joined keep their marks */
+    if (take_loss_report(body->reader->input, &before_loss) && before_loss.length == 0)
+        return;
+    if (span_equal(text, body->head->header) || is_table_chatter(text))
+        return;
+    if (body->head->has_header && csv_split(fields, text, body->layout->separator) == SPLIT_WHOLE &&
+        fields->count > 1 && csv_looks_like_header(fields)) {
+        body->failed = true;
+        reader_fail(body->reader, line,
+                    "a second table with other columns starts here; split the file");
+        return;
+    }
+    reader_skip(body->reader, line, reason_for(status));
+}
+
+static void take_unusual_row(struct body *body, const struct located_row *at, struct span text)
+{
+    enum row_status status = at->row->status;
+    if (status == ROW_MAY_BE_TOTAL && is_total(body, at->row->latency))
+        reader_skip(body->reader, at->line, "a row of totals");
+    else if (status <= ROW_MAY_BE_TOTAL)
+        add_row(body, at, status != ROW_UNMEASURED);
+    else if (status == ROW_OF_EXPORT)
+        add_export_row(body, at, text);
+    else if (status >= ROW_AMBIGUOUS_NUMBER)
+        refuse_row(body, status, at->line);
+    else if (status != ROW_EMPTY)
+        skip_row(body, status, text, at->line);
+}
+
+static struct located_row parse_again(struct body *body, struct span record, int64_t line)
+{
+    csv_batch_reset(&body->single);
+    csv_batch_add(&body->single, body->layout, record);
+    return (struct located_row){&body->single, body->single.rows.items, body->single.numbers.items,
+                                line};
+}
+
+/* If the lines are no good as one record, the quote was a stray one, and each stands for itself. */
+static void close_record(struct body *body)
+{
+    struct span rest = buffer_span(&body->open_record), line;
+    struct located_row whole = parse_again(body, rest, body->open_line);
+    if (whole.row->status <= ROW_OF_EXPORT || whole.row->status >= ROW_AMBIGUOUS_NUMBER) {
+        take_unusual_row(body, &whole, rest);
+    } else {
+        for (int64_t number = body->open_line; !body->failed && span_line(&rest, &line); number++) {
+            struct located_row part = parse_again(body, line, number);
+            take_unusual_row(body, &part, line);
+        }
+    }
+    buffer_clear(&body->open_record);
+}
+
+static void extend_record(struct body *body, struct span text)
+{
+    bool opens = body->open_record.length == 0;
+    if (opens)
+        body->open_line = body->lines;
+    else
+        buffer_putc(&body->open_record, '\n');
+    buffer_append(&body->open_record, text.data, text.length);
+    /* The first line must open the quote, and a later one close it. */
+    if (csv_toggles_quotes(text) != opens || body->open_record.length > LONGEST_RECORD)
+        close_record(body);
+}
+
+static void tokenise(const void *context, void *scratch, struct span block)
+{
+    csv_batch_fill(scratch, ((const struct body *)context)->layout, block);
+}
+
+static bool consume(void *context, void *scratch, struct span block)
+{
+    struct body *body = context;
+    struct csv_batch *batch = scratch;
+    struct located_row at = {batch, batch->rows.items, batch->numbers.items};
+    for (size_t i = 0; i < batch->rows.count && !body->failed; i++, at.row++) {
+        at.line = ++body->lines;
+        if (UNLIKELY(at.line < body->head->body_line))
+            ; /* the header and what is above it */
+        else if (UNLIKELY(body->open_record.length > 0 || at.row->status == ROW_OPEN_QUOTE))
+            extend_record(body, csv_batch_line(batch, block, i));
+        else if (LIKELY(at.row->status == ROW_EVENT))
+            add_row(body, &at, true);
+        else
+            take_unusual_row(body, &at, csv_batch_line(batch, block, i));
+        if (at.row->status <= ROW_OF_EXPORT)
+            at.numbers += body->layout->numbers.count;
+    }
+    describe_resolution(body);
+    return !body->failed;
+}
+
+static void release(void *scratch)
+{
+    csv_batch_free(scratch);
+}
+
+static int64_t coarsest_step(int64_t scale)
+{
+    return scale > 0 ? MIN(scale, NS_PER_S) : NS_PER_S;
+}
+
+static bool finish(struct body *body)
+{
+    struct reader *reader = body->reader;
+    if (!body->failed && body->open_record.length > 0)
+        close_record(body);
+    describe_resolution(body);
+    if (body->failed)
+        return false;
+    if (body->rows == 0)
+        return reader_fail(reader, reader->first_skipped_line,
+                           "no usable row: %s; check --time-column and --latency-column",
+                           *reader->first_skipped_reason ? reader->first_skipped_reason
+                                                         : "the table is empty");
+    if (body->layout->dialect == DIALECT_SLOWER)
+        warn_of_unknown_threshold(reader, body->fastest);
+    return true;
+}
+
+bool csv_read_body(struct reader *reader, const struct csv_head *head,
+                   const struct csv_layout *layout, struct span start)
+{
+    static const struct block_parser parser = {sizeof(struct csv_batch), tokenise, consume,
+                                               release};
+    struct csv_batch first = {0};
+    struct body body = {
+        .reader = reader,
+        .head = head,
+        .layout = layout,
+        .fastest = INT64_MAX,
+        .latency_step = coarsest_step(layout->latency.scale),
+        .time_step = NS_PER_S,
+    };
+    csv_learn_spellings(&body.spellings, layout, head, reader->labels);
+    tokenise(&body, &first, start);
+    if (consume(&body, &first, start))
+        lines_run_blocks(reader->lines, &parser, &body, reader->options->workers);
+    bool read = finish(&body);
+    csv_batch_free(&first);
+    csv_batch_free(&body.single);
+    buffer_free(&body.open_record);
+    map_free(&body.spellings.values);
+    return read;
+}

@@ -1,0 +1,32 @@
+/* One record cut into fields: by libcsv if it holds a quote, and directly if not. */
+#pragma once
+
+#include <csv.h>
+
+#include "base/buffer.h"
+
+#define CSV_MAX_FIELDS 512
+/* As a separator: any run of blanks, with no quoting. */
+#define BLANKS ' '
+
+/* Zero-initialise and reuse. The items are trimmed unless they were quoted, and borrow the record
+ * or this structure until the next split. */
+struct csv_fields {
+    size_t count;
+    struct span items[CSV_MAX_FIELDS];
+    struct buffer unquoted;
+    struct csv_parser parser;
+    bool has_parser;
+};
+
+enum csv_split {
+    SPLIT_WHOLE,
+    SPLIT_OPEN, /* it ends inside quotes, so the next line belongs to it */
+    SPLIT_BAD,  /* too many fields, or misplaced quotes in a record of several lines */
+};
+
+enum csv_split csv_split(struct csv_fields *fields, struct span record, char separator);
+void csv_fields_free(struct csv_fields *fields);
+
+/* Whether the line opens or closes a quoted field: it has an odd number of quotes. */
+bool csv_toggles_quotes(struct span line);

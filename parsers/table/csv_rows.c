@@ -1,0 +1,294 @@
+#include "parsers/table/csv_rows.h"
+
+#include "base/number.h"
+#include "parsers/table/csv_titles.h"
+
+#define MOST_KEYS 65536
+#define MOST_KEY_BYTES ((size_t)4 << 20)
+
+void csv_batch_reset(struct csv_batch *batch)
+{
+    batch->rows.count = batch->numbers.count = 0;
+    if (batch->keys.count < MOST_KEYS && batch->key_text.length < MOST_KEY_BYTES)
+        return;
+    batch->keys.count = batch->key_text.length = 0;
+    map_free(&batch->key_index);
+    batch->key_index = (struct map){0};
+}
+
+void csv_batch_free(struct csv_batch *batch)
+{
+    free(batch->rows.items);
+    free(batch->numbers.items);
+    free(batch->keys.items);
+    free(batch->line_ends.items);
+    buffer_free(&batch->key_text);
+    map_free(&batch->key_index);
+    csv_fields_free(&batch->fields);
+}
+
+struct span csv_take_key_cell(struct span *key)
+{
+    uint16_t length = 0;
+    memcpy(&length, key->data, sizeof length);
+    struct span cell = {key->data + sizeof length, length};
+    *key = span_skip(*key, sizeof length + length);
+    return cell;
+}
+
+/* Writes the row's label cells after the known keys, and keeps them there only if they are new. */
+static uint32_t find_key(struct csv_batch *batch, const struct csv_layout *layout)
+{
+    size_t room = layout->labels.count * (sizeof(uint16_t) + VALUE_LIMIT + 1) + 1;
+    if (UNLIKELY(batch->key_text.capacity <= batch->key_text.length + room))
+        buffer_reserve(&batch->key_text, room);
+    char *start = batch->key_text.data + batch->key_text.length, *end = start;
+    for (size_t i = 0; i < layout->labels.count; i++) {
+        struct span cell = batch->fields.items[layout->labels.items[i].field];
+        uint16_t length = (uint16_t)MIN(cell.length, VALUE_LIMIT + 1);
+        memcpy(end, &length, sizeof length);
+        memcpy(end + sizeof length, cell.data, length);
+        end += sizeof length + length;
+    }
+    struct span text = span_between(start, end);
+    uint64_t *slot = map_insert(&batch->key_index, hash_bytes(text));
+    const struct label_key *known = *slot ? &batch->keys.items[*slot - 1] : NULL;
+    if (!known ||
+        !span_equal(text, (struct span){batch->key_text.data + known->start, known->length})) {
+        *ARRAY_PUSH(&batch->keys) = (struct label_key){batch->key_text.length, text.length};
+        batch->key_text.length += text.length;
+        *slot = batch->keys.count;
+    }
+    return (uint32_t)(*slot - 1);
+}
+
+static enum cell_status parse_serial_date(const struct time_field *time, struct span cell,
+                                          int64_t *ns)
+{
+    const int64_t days_to_1970 = 25569, days_to_2100 = 73051, ms_per_day = NS_PER_DAY / NS_PER_MS;
+    int64_t ms = 0;
+    enum cell_status status = csv_parse_number(cell, &time->number, &ms);
+    if (status != CELL_OK)
+        return status;
+    if (ms < days_to_1970 * ms_per_day || ms > days_to_2100 * ms_per_day)
+        return CELL_BAD;
+    *ns = (ms - days_to_1970 * ms_per_day) * NS_PER_MS;
+    return CELL_OK;
+}
+
+static enum cell_status parse_written_time(const struct csv_layout *layout,
+                                           const struct time_field *time, const struct span *cells,
+                                           int64_t *ns)
+{
+    struct moment moment, day = {0};
+    enum cell_status status = csv_parse_moment(cells[time->field], layout->date_order, &moment);
+    if (status == CELL_OK && moment.has_date != (time->style == TIME_IS_DATE))
+        return CELL_BAD;
+    if (status == CELL_OK && layout->date_field != NO_FIELD)
+        status = csv_parse_moment(cells[layout->date_field], layout->date_order, &day);
+    if (status == CELL_OK)
+        *ns = day.ns + moment.ns;
+    return status;
+}
+
+static ALWAYS_INLINE enum row_status parse_time(const struct csv_layout *layout,
+                                                const struct time_field *time,
+                                                const struct span *cells, int64_t *ns)
+{
+    enum cell_status status;
+    if (time->style == TIME_IS_NUMBER)
+        status = csv_parse_number(cells[time->field], &time->number, ns);
+    else if (time->style == TIME_IS_SERIAL_DATE)
+        status = parse_serial_date(time, cells[time->field], ns);
+    else
+        status = parse_written_time(layout, time, cells, ns);
+    if (LIKELY(status == CELL_OK))
+        return *ns >= TIME_MIN && *ns <= TIME_MAX ? ROW_EVENT : ROW_BAD_TIME;
+    if (status == CELL_AMBIGUOUS)
+        return time->style <= TIME_IS_SERIAL_DATE ? ROW_AMBIGUOUS_NUMBER : ROW_AMBIGUOUS_DATE;
+    /* An export of a trace with no clock leaves its times empty. */
+    return status == CELL_MISSING && layout->dialect == DIALECT_EXPORT ? ROW_EVENT : ROW_BAD_TIME;
+}
+
+static enum row_status subtract_start(const struct csv_layout *layout, const struct span *cells,
+                                      struct csv_row *row)
+{
+    int64_t start = 0;
+    enum row_status status = parse_time(layout, &layout->start, cells, &start);
+    if (status != ROW_EVENT)
+        return status;
+    row->latency = row->time - start;
+    if (row->latency < -NS_PER_DAY / 2 && layout->time.style == TIME_IS_OF_DAY)
+        row->latency += NS_PER_DAY;
+    return row->latency >= 0 && row->latency <= LATENCY_MAX ? ROW_EVENT : ROW_BAD_LATENCY;
+}
+
+static enum row_status parse_latency_cell(const struct csv_layout *layout, struct span cell,
+                                          int64_t *latency)
+{
+    switch (csv_parse_number(cell, &layout->latency, latency)) {
+    case CELL_OK:
+        return *latency >= 0 && *latency <= LATENCY_MAX ? ROW_EVENT : ROW_BAD_LATENCY;
+    case CELL_MISSING:
+        return ROW_UNMEASURED;
+    case CELL_AMBIGUOUS:
+        return ROW_AMBIGUOUS_NUMBER;
+    case CELL_FRACTION:
+        return ROW_FRACTION;
+    default:
+        return ROW_BAD_LATENCY;
+    }
+}
+
+static bool is_integer_or_empty(struct span cell)
+{
+    uint64_t value = 0;
+    span_eat(&cell, "-");
+    return cell.length == 0 || (take_unsigned(&cell, &value) && cell.length == 0);
+}
+
+/* The *slower tools quote nothing, so commas in TASK and FILE make extra fields. What lies between
+ * them shows where they are: PID, TYPE, BYTES, OFFSET_b and LATENCY_us. */
+static void rejoin_slower_names(struct csv_fields *fields, struct span record)
+{
+    enum { TASK = 1, PID, TYPE, BYTES, OFFSET, LATENCY, FILE_NAME, FIELD_COUNT };
+    struct span *cells = fields->items;
+    if (span_find(record, "\"")) { /* then the cells are copies, and the quote is part of a name */
+        struct span rest = record;
+        for (fields->count = 0;
+             fields->count < CSV_MAX_FIELDS && span_field(&rest, ',', &cells[fields->count]);)
+            fields->count++;
+    }
+    for (size_t extra = 0; extra + FIELD_COUNT <= fields->count; extra++) {
+        const struct span *at = cells + extra;
+        if (at[TYPE].length != 1 || !is_letter(at[TYPE].data[0]) || !is_integer_or_empty(at[PID]) ||
+            !is_integer_or_empty(at[BYTES]) || !is_integer_or_empty(at[OFFSET]) ||
+            !is_integer_or_empty(at[LATENCY]))
+            continue;
+        struct span file = span_trim(span_between(at[FILE_NAME].data, span_end(record)));
+        cells[TASK] = span_between(cells[TASK].data, span_end(at[TASK]));
+        memmove(&cells[PID], &at[PID], (FILE_NAME - PID) * sizeof *cells);
+        cells[FILE_NAME] = file;
+        fields->count = FIELD_COUNT;
+        return;
+    }
+}
+
+/* Pads or trims the fields to the table's width, if that loses nothing. */
+static enum row_status fit_fields(struct csv_fields *fields, const struct csv_layout *layout,
+                                  struct span record)
+{
+    size_t filled = fields->count;
+    while (filled > 0 && fields->items[filled - 1].length == 0)
+        filled--;
+    if (filled == 0)
+        return ROW_EMPTY;
+    if (filled > layout->columns && layout->dialect == DIALECT_SLOWER && layout->separator == ',') {
+        rejoin_slower_names(fields, record);
+        filled = fields->count;
+    }
+    if (filled > layout->columns)
+        return ROW_TOO_LONG;
+    if (fields->count < layout->needed_fields)
+        return ROW_TOO_SHORT;
+    while (fields->count < layout->columns)
+        fields->items[fields->count++] = SPAN("");
+    return ROW_EVENT;
+}
+
+static bool has_export_cells(const struct csv_layout *layout, const struct span *cells)
+{
+    for (size_t i = 0; i < layout->notes.count; i++)
+        if (cells[layout->notes.items[i]].length > 0)
+            return true;
+    return layout->row_sort_field != NO_FIELD && !span_is(cells[layout->row_sort_field], "event");
+}
+
+static bool is_total_title(struct span cell)
+{
+    return cell.length >= 3 && strchr("TtSsGg", cell.data[0]) &&
+           csv_title_among(cell, "total totals grandtotal sum summe gesamt");
+}
+
+static enum row_status parse_cells(const struct csv_layout *layout, const struct span *cells,
+                                   struct csv_row *row)
+{
+    enum row_status status = ROW_EVENT;
+    if (layout->time.field != NO_FIELD)
+        status = parse_time(layout, &layout->time, cells, &row->time);
+    if (status != ROW_EVENT)
+        return status;
+    if (layout->latency_field == NO_FIELD)
+        return subtract_start(layout, cells, row);
+    status = parse_latency_cell(layout, cells[layout->latency_field], &row->latency);
+    if (status > ROW_UNMEASURED)
+        return status;
+    if (layout->dialect == DIALECT_EXPORT && has_export_cells(layout, cells)) {
+        row->latency = status == ROW_EVENT ? row->latency : ABSENT;
+        return ROW_OF_EXPORT;
+    }
+    if (status == ROW_EVENT && layout->time.field == NO_FIELD && is_total_title(cells[0]))
+        return ROW_MAY_BE_TOTAL;
+    return status;
+}
+
+static enum row_status parse_record(struct csv_batch *batch, const struct csv_layout *layout,
+                                    struct span record, struct csv_row *row)
+{
+    struct csv_fields *fields = &batch->fields;
+    enum csv_split split = csv_split(fields, record, layout->separator);
+    if (UNLIKELY(split != SPLIT_WHOLE))
+        return split == SPLIT_OPEN ? ROW_OPEN_QUOTE : ROW_BAD_QUOTE;
+    enum row_status status = fit_fields(fields, layout, record);
+    if (LIKELY(status == ROW_EVENT))
+        status = parse_cells(layout, fields->items, row);
+    if (UNLIKELY(status > ROW_OF_EXPORT))
+        return status;
+    row->key = find_key(batch, layout);
+    int64_t *numbers = batch->numbers.items + batch->numbers.count;
+    for (size_t i = 0; i < layout->numbers.count; i++) {
+        const struct number_field *number = &layout->numbers.items[i];
+        if (csv_parse_number(fields->items[number->field], &number->format, &numbers[i]) != CELL_OK)
+            numbers[i] = NO_NUMBER;
+    }
+    return status;
+}
+
+static void make_room(struct csv_batch *batch, const struct csv_layout *layout)
+{
+    batch->rows.items = xgrow(batch->rows.items, &batch->rows.capacity, batch->rows.count + 1,
+                              sizeof *batch->rows.items);
+    batch->numbers.items =
+        xgrow(batch->numbers.items, &batch->numbers.capacity,
+              batch->numbers.count + layout->numbers.count + 1, sizeof *batch->numbers.items);
+}
+
+void csv_batch_add(struct csv_batch *batch, const struct csv_layout *layout, struct span record)
+{
+    if (UNLIKELY(batch->rows.count == batch->rows.capacity ||
+                 batch->numbers.count + layout->numbers.count >= batch->numbers.capacity))
+        make_room(batch, layout);
+    struct csv_row *row = &batch->rows.items[batch->rows.count++];
+    *row = (struct csv_row){0};
+    row->status = (uint8_t)parse_record(batch, layout, record, row);
+    if (row->status <= ROW_OF_EXPORT)
+        batch->numbers.count += layout->numbers.count;
+}
+
+struct span csv_batch_line(const struct csv_batch *batch, struct span block, size_t index)
+{
+    size_t start = index > 0 ? batch->line_ends.items[index - 1] + 1 : 0;
+    struct span line = {block.data + start, batch->line_ends.items[index] - start};
+    while (line.length > 0 &&
+           (line.data[line.length - 1] == '\r' || line.data[line.length - 1] == ' '))
+        line.length--;
+    return line;
+}
+
+void csv_batch_fill(struct csv_batch *batch, const struct csv_layout *layout, struct span block)
+{
+    csv_batch_reset(batch);
+    find_line_ends(block, &batch->line_ends);
+    for (size_t i = 0; i < batch->line_ends.count; i++)
+        csv_batch_add(batch, layout, csv_batch_line(batch, block, i));
+}

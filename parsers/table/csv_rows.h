@@ -1,0 +1,62 @@
+/* From the lines of a table to numbers and label keys. This touches nothing but its own batch, so
+ * each thread may fill one at the same time. */
+#pragma once
+
+#include "parsers/table/csv_layout.h"
+
+enum row_status {
+    ROW_EVENT,
+    ROW_UNMEASURED,
+    ROW_MAY_BE_TOTAL, /* an event, unless it is the sum of those above */
+    ROW_OF_EXPORT,    /* it has cells that csv_export_add_row must read */
+    ROW_EMPTY,
+    ROW_OPEN_QUOTE,
+    ROW_BAD_QUOTE,
+    ROW_TOO_SHORT,
+    ROW_TOO_LONG,
+    ROW_BAD_TIME,
+    ROW_BAD_LATENCY,
+    ROW_AMBIGUOUS_NUMBER,
+    ROW_AMBIGUOUS_DATE,
+    ROW_FRACTION,
+};
+
+#define NO_NUMBER INT64_MIN
+
+struct csv_row {
+    int64_t time, latency;
+    uint32_t key;   /* an index in the batch's keys */
+    uint8_t status; /* enum row_status */
+};
+
+/* One combination of label cells, which many rows share. */
+struct label_key {
+    size_t start, length; /* in key_text */
+    set_id set;           /* for the reader to fill in; EMPTY_SET until then */
+};
+
+/* Zero-initialise. */
+struct csv_batch {
+    ARRAY(struct csv_row) rows;
+    ARRAY(int64_t) numbers; /* the layout's, for each row with a status up to ROW_OF_EXPORT */
+    ARRAY(struct label_key) keys;
+    struct buffer key_text;
+    struct map key_index;
+    struct csv_fields fields; /* of the last record */
+    struct line_ends line_ends;
+};
+
+/* Forgets the rows, and the keys too if they have grown many. */
+void csv_batch_reset(struct csv_batch *batch);
+void csv_batch_free(struct csv_batch *batch);
+
+/* Adds one row for the record, whatever it holds. */
+void csv_batch_add(struct csv_batch *batch, const struct csv_layout *layout, struct span record);
+/* Resets the batch and adds one row for each line. */
+void csv_batch_fill(struct csv_batch *batch, const struct csv_layout *layout, struct span block);
+
+/* A line of the block that the batch was filled from. */
+struct span csv_batch_line(const struct csv_batch *batch, struct span block, size_t index);
+
+/* Takes the next cell off the text of a key; they are in the order of the layout's labels. */
+struct span csv_take_key_cell(struct span *key);

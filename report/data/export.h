@@ -1,0 +1,11 @@
+/* A view's rows for other programs. The formats are described in docs/export.md. */
+#pragma once
+
+#include "analysis/records.h"
+#include "report/data/stream.h"
+
+/* Rows of every type, as CSV that latreport reads back to the same figures. */
+void export_csv(struct text_stream *out, const struct view *view);
+
+/* Trace-event JSON. The store must have a clock and no buckets. */
+void export_chrome(struct text_stream *out, const struct view *view);

@@ -1,0 +1,207 @@
+#include <inttypes.h>
+
+#include "base/escape.h"
+#include "base/export_titles.h"
+#include "report/data/export.h"
+
+struct exporter {
+    struct text_stream *out;
+    const struct view *view;
+    const struct store *store;
+    dimension dims[DIM_LIMIT], text_dims[DIM_LIMIT];
+    size_t dim_count, text_dim_count;
+    uint64_t columns;
+    bool has_types;
+    enum export_extra first_extra, extra_limit;
+
+    bool wrote_info;
+    struct map wrote_text; /* values whose attached text is out */
+    set_id last_set;
+    value_id values[DIM_LIMIT]; /* of last_set */
+    struct buffer last_labels;  /* its cells */
+};
+
+static void put_title(struct buffer *out, const char *prefix, const char *name, const char *suffix)
+{
+    char *title = xasprintf("%s%s%s", prefix, name, suffix);
+    buffer_putc(out, ',');
+    escape_csv(out, title);
+    free(title);
+}
+
+static void put_column_title(struct buffer *out, const struct store *store, column which)
+{
+    const struct column_info *info = &store->columns[which];
+    if (!info->is_stage) {
+        put_title(out, which < COLUMN_BUILT_IN_COUNT ? "" : EXPORT_VALUE, info->name, "");
+        return;
+    }
+    char *prefix = xasprintf("%s%s%s", info->beside ? "beside_" : "stage_",
+                             info->inside ? info->inside : "", info->inside ? "." : "");
+    put_title(out, prefix, info->name, export_unit_suffix(store->unit));
+    free(prefix);
+}
+
+static void put_header(const struct exporter *exporter)
+{
+    struct buffer *out = &exporter->out->text;
+    const struct store *store = exporter->store;
+    buffer_printf(out, "%s" EXPORT_END ",latency%s", exporter->has_types ? EXPORT_ROW "," : "",
+                  export_unit_suffix(store->unit));
+    for (size_t i = 0; i < exporter->dim_count; i++) {
+        const char *name = store->labels.dimension_names[exporter->dims[i]];
+        bool reserved = export_title_is_reserved(name) ||
+                        store_find_column(store, name) < COLUMN_BUILT_IN_COUNT;
+        put_title(out, reserved ? EXPORT_LABEL : "", name, "");
+    }
+    for (uint64_t left = exporter->columns; left; left &= left - 1)
+        put_column_title(out, store, (column)__builtin_ctzll(left));
+    for (enum export_extra extra = exporter->first_extra; extra < exporter->extra_limit; extra++)
+        put_title(out, "", export_extra_title(extra), "");
+    for (size_t i = 0; i < exporter->text_dim_count; i++)
+        put_title(out, EXPORT_TEXT, store->labels.dimension_names[exporter->text_dims[i]], "");
+    buffer_puts(out, "," EXPORT_INFO "\n");
+}
+
+static void put_labels(struct exporter *exporter, set_id set)
+{
+    const struct labels *labels = &exporter->store->labels;
+    struct buffer *cells = &exporter->last_labels;
+    if (set != exporter->last_set || cells->length == 0) {
+        exporter->last_set = set;
+        labels_spread(labels, set, exporter->values);
+        buffer_clear(cells);
+        for (size_t i = 0; i < exporter->dim_count; i++) {
+            buffer_putc(cells, ',');
+            if (exporter->values[exporter->dims[i]] != NO_VALUE)
+                escape_csv(cells, labels_text(labels, exporter->values[exporter->dims[i]]));
+        }
+    }
+    buffer_append(&exporter->out->text, cells->data, cells->length);
+}
+
+static void put_cell(struct buffer *out, int64_t value, int64_t none)
+{
+    buffer_putc(out, ',');
+    if (value != none)
+        put_integer(out, value);
+}
+
+static void put_extras(const struct exporter *exporter, const struct record *record)
+{
+    struct buffer *out = &exporter->out->text;
+    const struct bucket *bucket = record->bucket;
+    const struct unfinished *unfinished = record->unfinished;
+    if (bucket) {
+        buffer_printf(out, ",%" PRId64 ",%" PRId64 ",%" PRId64, bucket->from, bucket->to,
+                      bucket->low);
+        put_cell(out, bucket->high, OPEN_END);
+        buffer_printf(out, ",%" PRId64 ",%" PRId64 ",%s", bucket->count, bucket->sum,
+                      export_sum_kind_name(MIN(bucket->sum_kind, SUM_MEASURED)));
+    } else if (exporter->first_extra == EXTRA_FROM) {
+        buffer_repeat(out, ",", EXTRA_START - EXTRA_FROM);
+    }
+    if (exporter->extra_limit == EXTRA_LIMIT) {
+        put_cell(out, unfinished ? unfinished->start : UNKNOWN_TIME, UNKNOWN_TIME);
+        put_cell(out, unfinished ? unfinished->waited : ABSENT, ABSENT);
+    }
+}
+
+/* A value's text goes with its first row only: a statement may be far longer than a row. */
+static void put_texts(struct exporter *exporter)
+{
+    for (size_t i = 0; i < exporter->text_dim_count; i++) {
+        value_id value = exporter->values[exporter->text_dims[i]];
+        const char *text =
+            value == NO_VALUE ? NULL : labels_attachment(&exporter->store->labels, value);
+        buffer_putc(&exporter->out->text, ',');
+        if (text && (*map_insert(&exporter->wrote_text, value))++ == 0)
+            escape_csv(&exporter->out->text, text);
+    }
+}
+
+/* Whether each thread's calls are all there, so that the gaps between them still mean something. */
+static bool stays_sequential(const struct view *view)
+{
+    const struct store *store = view->store;
+    for (size_t i = 0; i < store->inputs.count; i++)
+        if (!store->inputs.items[i]->sequential || (i > 0 && !store->inputs.items[i]->shares_clock))
+            return false;
+    return view_extent(view).events == store->events.count;
+}
+
+static void put_info(struct buffer *out, const struct view *view)
+{
+    const struct store *store = view->store;
+    int64_t lost = 0;
+    bool averaged = false;
+    for (size_t i = 0; i < store->inputs.count; i++) {
+        lost = MIN(lost + CLAMP(store->inputs.items[i]->lost, 0, LATENCY_MAX), LATENCY_MAX);
+        averaged |= store->inputs.items[i]->averaged;
+    }
+    /* What --min leaves out is as absent from the export as what the tracer left out. */
+    buffer_printf(out,
+                  "clock=%s resolution=%" PRId64 " time_resolution=%" PRId64 " threshold=%" PRId64
+                  " lost=%" PRId64 " averaged=%d sequential=%d",
+                  export_clock_name(store->clock), store->resolution, store->time_resolution,
+                  MAX(store->threshold, view->min), lost, averaged, stays_sequential(view));
+}
+
+static void put_record(void *context, const struct record *record)
+{
+    static const char *const types[] = {"event,", "unmeasured,", "bucket,", "unfinished,"};
+    struct exporter *exporter = context;
+    struct buffer *out = &exporter->out->text;
+    if (exporter->has_types)
+        buffer_puts(out, types[record->type]);
+    if (record->type <= RECORD_UNMEASURED && exporter->store->clock != CLOCK_NONE)
+        put_integer(out, record->values[COLUMN_END]);
+    put_cell(out, record->values[COLUMN_LATENCY], ABSENT);
+    put_labels(exporter, record->labels);
+    for (uint64_t left = exporter->columns; left; left &= left - 1)
+        put_cell(out, record->values[__builtin_ctzll(left)], ABSENT);
+    put_extras(exporter, record);
+    put_texts(exporter);
+    buffer_putc(out, ',');
+    if (!exporter->wrote_info)
+        put_info(out, exporter->view);
+    exporter->wrote_info = true;
+    buffer_putc(out, '\n');
+    text_stream_drain(exporter->out);
+}
+
+/* The columns follow the store, not the selection, so that all exports of a trace are alike. */
+static void choose_columns(struct exporter *exporter)
+{
+    const struct store *store = exporter->store;
+    const struct labels *labels = &store->labels;
+    bool has_text[DIM_LIMIT + 1] = {false};
+    struct map_entry entry;
+    for (size_t cursor = 0; map_next(&labels->attachments, &cursor, &entry);)
+        has_text[labels->value_dimensions[entry.key]] = true;
+    for (dimension dim = 0; dim < labels->dimension_count; dim++) {
+        if (dim > DIM_INPUT && !view_has_dimension(exporter->view, dim))
+            continue;
+        exporter->dims[exporter->dim_count++] = dim;
+        if (has_text[dim])
+            exporter->text_dims[exporter->text_dim_count++] = dim;
+    }
+    exporter->columns = store->events.present | store->unmeasured.present;
+    if (store->unfinished.count > 0)
+        exporter->columns |= COLUMN_BIT(COLUMN_LOG_LINE);
+    exporter->columns &= ~(COLUMN_BIT(COLUMN_LATENCY + 1) - 1);
+    exporter->has_types = store_row_count(store) > store->events.count;
+    exporter->first_extra = store->buckets.count > 0 ? EXTRA_FROM : EXTRA_START;
+    exporter->extra_limit = store->unfinished.count > 0 ? EXTRA_LIMIT : EXTRA_START;
+}
+
+void export_csv(struct text_stream *out, const struct view *view)
+{
+    struct exporter exporter = {.out = out, .view = view, .store = view->store};
+    choose_columns(&exporter);
+    put_header(&exporter);
+    for (enum record_type type = RECORD_EVENT; type <= RECORD_UNFINISHED; type++)
+        view_each_record(view, type, put_record, &exporter);
+    map_free(&exporter.wrote_text);
+    buffer_free(&exporter.last_labels);
+}

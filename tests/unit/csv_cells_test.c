@@ -1,0 +1,137 @@
+#include "tests/unit/unit.h"
+
+#include "base/clock.h"
+#include "parsers/table/csv_dates.h"
+#include "parsers/table/csv_fields.h"
+#include "parsers/table/csv_titles.h"
+
+TEST(numbers_are_read_as_people_write_them)
+{
+    static const struct {
+        const char *text;
+        char decimal_mark, thousands_mark;
+        enum cell_status status;
+        int64_t thousandths;
+    } cases[] = {
+        {"12", 0, 0, CELL_OK, 12000},
+        {"12.5", 0, 0, CELL_OK, 12500},
+        {"12,5", '.', 0, CELL_OK, 12500},
+        {"0,125", 0, 0, CELL_OK, 125},
+        {"1234,567", 0, 0, CELL_OK, 1234567},
+        {"1,234", '.', 0, CELL_AMBIGUOUS, 0},
+        {"1,234", '.', ',', CELL_OK, 1234000},
+        {"1,234", ',', '.', CELL_OK, 1234},
+        {"1.234", 0, 0, CELL_AMBIGUOUS, 0},
+        {"1.234,5", 0, 0, CELL_OK, 1234500},
+        {"1,234,567", 0, 0, CELL_OK, 1234567000},
+        {"1\u00a0234,5", 0, 0, CELL_OK, 1234500},
+        {"1'234.5", 0, 0, CELL_OK, 1234500},
+        {"1.250E+2", 0, 0, CELL_OK, 125000},
+        {"0.0015", '.', 0, CELL_OK, 2},
+        {"2 ms", 0, 0, CELL_OK, 2000000},
+        {"00:00:01.5", 0, 0, CELL_OK, 1500000000},
+        {"1,23,4", 0, 0, CELL_BAD, 0},
+        {"12 34", 0, 0, CELL_BAD, 0},
+        {"10.0.0.1", '.', 0, CELL_BAD, 0},
+        {"5 apples", 0, 0, CELL_BAD, 0},
+        {"99999999999999999999", 0, 0, CELL_BAD, 0},
+        {"9999999999999999999", 0, 0, CELL_BAD, 0},
+        {"N/A", 0, 0, CELL_MISSING, 0},
+        {"", 0, 0, CELL_MISSING, 0},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct number_format format = {0, cases[i].decimal_mark, cases[i].thousands_mark, true};
+        number_format_set_scale(&format, 1000);
+        int64_t value = 0;
+        enum cell_status status = csv_parse_number(span_of(cases[i].text), &format, &value);
+        if (status != cases[i].status || (status == CELL_OK && value != cases[i].thousandths))
+            fail_msg("\"%s\" gives status %d and %lld", cases[i].text, status, (long long)value);
+    }
+}
+
+TEST(dates_are_read_as_people_write_them)
+{
+    const int64_t moment_ns = 1706735702 * NS_PER_S; /* date -ud '2024-01-31 21:15:02' +%s */
+    static const char *const spellings[] = {
+        "2024-01-31T21:15:02Z",       "2024-01-31 22:15:02+01",        "2024/01/31 21:15:02",
+        "31.01.2024 21:15:02",        "1/31/2024 9:15:02 PM",          "31/01/24 21:15:02,000",
+        "31 Jan 2024 21:15:02",       "Jan 31, 2024 21:15:02",         "2024-01-31 21:15:02 UTC",
+        "31/Jan/2024:15:45:02 -0530", "Wed, 31 Jan 2024 21:15:02 GMT",
+    };
+    struct moment moment;
+    for (size_t i = 0; i < COUNT_OF(spellings); i++)
+        if (csv_parse_moment(span_of(spellings[i]), ORDER_UNKNOWN, &moment) != CELL_OK ||
+            moment.ns != moment_ns)
+            fail_msg("\"%s\" is misread", spellings[i]);
+    assert_int_equal(csv_parse_moment(SPAN("05/01/2024"), ORDER_UNKNOWN, &moment), CELL_AMBIGUOUS);
+    assert_int_equal(csv_parse_moment(SPAN("31/01/2024"), ORDER_MONTH_FIRST, &moment), CELL_BAD);
+    assert_int_equal(csv_parse_moment(SPAN("2024-02-30"), ORDER_UNKNOWN, &moment), CELL_BAD);
+    assert_int_equal(csv_parse_moment(SPAN("12:30"), ORDER_UNKNOWN, &moment), CELL_BAD);
+    assert_int_equal(csv_parse_moment(SPAN("12:00:01 AM"), ORDER_UNKNOWN, &moment), CELL_OK);
+    assert_int_equal(moment.ns, NS_PER_S);
+}
+
+TEST(titles_give_their_meaning_and_unit)
+{
+    static const struct {
+        const char *title;
+        enum latency_rank rank;
+        bool is_clock;
+        int64_t unit_ns;
+    } cases[] = {
+        {"latency_ms", CERTAINLY_LATENCY, false, NS_PER_MS},
+        {"Duration (µs)", CERTAINLY_LATENCY, false, NS_PER_US},
+        {"durationNanos", CERTAINLY_LATENCY, false, 1},
+        {"duration [min]", CERTAINLY_LATENCY, false, NS_PER_MINUTE},
+        {"DELTAus", LIKELY_LATENCY, false, NS_PER_US},
+        {"Response time in seconds", LIKELY_LATENCY, false, NS_PER_S},
+        {"latency_min", PART_LATENCY, false, 0},
+        {"cpu_time", MAY_BE_LATENCY, false, 0},
+        {"TIMEus", MAY_BE_LATENCY, true, NS_PER_US},
+        {"timeStamp", NOT_LATENCY, true, 0},
+        {"ENDTIME_ns", NOT_LATENCY, true, 1},
+        {"ops_per_sec", NOT_LATENCY, false, NS_PER_S},
+        {"status", NOT_LATENCY, false, 0},
+        {"platform", NOT_LATENCY, false, 0},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct title_meaning meaning = csv_title_meaning(span_of(cases[i].title));
+        if (meaning.latency != cases[i].rank || meaning.is_clock != cases[i].is_clock ||
+            meaning.unit_ns != cases[i].unit_ns)
+            fail_msg("\"%s\" is misread", cases[i].title);
+    }
+}
+
+/* A quoted first field sends the same record through libcsv. */
+TEST(the_fast_split_agrees_with_libcsv)
+{
+    struct csv_fields plain = {0}, quoted = {0};
+    uint64_t seed = 1;
+    for (int round = 0; round < 5000; round++) {
+        char record[80] = "\"\",";
+        size_t length = 3 + next_random(&seed) % 70;
+        for (size_t i = 3; i < length; i++)
+            record[i] = "ab1 ,,"[next_random(&seed) % 6];
+        assert_int_equal(csv_split(&quoted, (struct span){record, length}, ','), SPLIT_WHOLE);
+        assert_int_equal(csv_split(&plain, (struct span){record + 2, length - 2}, ','),
+                         SPLIT_WHOLE);
+        assert_int_equal(plain.count, quoted.count);
+        for (size_t i = 0; i < plain.count; i++)
+            assert_true(span_equal(plain.items[i], quoted.items[i]));
+    }
+    assert_int_equal(csv_split(&quoted, SPAN("1,\"open"), ','), SPLIT_OPEN);
+    assert_int_equal(csv_split(&quoted, SPAN("1,\"a\n2,\"b\",3"), ','), SPLIT_BAD);
+    csv_fields_free(&plain);
+    csv_fields_free(&quoted);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(numbers_are_read_as_people_write_them),
+        cmocka_unit_test(dates_are_read_as_people_write_them),
+        cmocka_unit_test(titles_give_their_meaning_and_unit),
+        cmocka_unit_test(the_fast_split_agrees_with_libcsv),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
