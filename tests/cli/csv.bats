@@ -1,0 +1,129 @@
+#!/usr/bin/env bats
+# Any CSV or TSV.
+load common
+
+REQUESTS=$FIXTURES/table/requests.csv
+TOTAL='[.totals.work.count, .totals.work.sum, .span_ns]'
+
+# table LINE...: writes t.csv.
+table() {
+    printf '%s\n' "$@" >t.csv
+}
+
+@test "columns are found from the header, and the others become dimensions" {
+    same "$(json "$TOTAL" "$REQUESTS")" '[5,1251375000,3484500000]'
+    same "$(json '[.groups[] | .key + [.count]]' "$REQUESTS" --by 'status code')" '[["500",1],["200",4]]'
+    same "$(json '[.groups[].key[0]]' "$REQUESTS" --by path --where op=read)" '["say \"hi\"","/a b","/c"]'
+    same "$(json .warnings "$REQUESTS")" '[]'
+}
+
+@test "a spreadsheet's file gives the same result as a clean one" {
+    printf '%s\r\n' 'Latency report;;;' 'Exported;13.05.2024;;' ';;;' 'TIME;Op;Latency (MS);Bytes' \
+        '13.05.2024 09:15:02,25;read;1,25;4.096' '13.05.2024 09:15:02,5;Write;1.234,5;1.048.576' ';;;' \
+        '13.05.2024 09:15:03;read;0,125;512' '13.05.2024 09:15:04;READ;12;65.536' \
+        '13.05.2024 09:15:04,75;write;3,5;4.096' | iconv -t UTF-16 >t.csv
+    same "$(json '[.groups, .span_ns, .warnings]' t.csv)" "$(json '[.groups, .span_ns, .warnings]' "$REQUESTS")"
+}
+
+@test "separators: tabs, bars and blanks" {
+    local separator
+    for separator in '\t' '|' '  '; do
+        printf 'time_s,name,duration_us\n1,a,10\n3,b,20\n' | sed "s/,/$separator/g" >t.csv
+        same "$(json "$TOTAL" t.csv)" '[2,30000,2000010000]'
+    done
+}
+
+@test "units: in a row of their own, in the cells, or unknown" {
+    table time,latency s,us 1,10 2,20
+    same "$(json "$TOTAL" t.csv --strict)" '[2,30000,1000010000]'
+    table op,latency 'a,1.5 ms' b,250us
+    same "$(json "$TOTAL" t.csv)" '[2,1750000,null]'
+    table op,latency a,15 b,25
+    same "$(json '[.unit, .totals.work.sum]' t.csv)" '["unknown",40]'
+    table op,latency a,15 b,2.5
+    refused "t.csv:3: \"latency\" has fractions but names no unit; give it with --unit" t.csv
+    same "$(json .totals.work.sum t.csv --unit ms)" 17500000
+}
+
+@test "times: epoch in any unit, zones, starts, midnight, a date of its own" {
+    local zeros
+    for zeros in '' 000 000000 000000000; do
+        table ts,latency_ms "1715591702$zeros,0" "1715591712$zeros,0"
+        same "$(json '[.span_ns, .warnings]' t.csv)" '[10000000000,[]]'
+    done
+    table time,latency_ms 2024-05-13T09:00:00Z,0 2024-05-13T11:00:01+02:00,0
+    same "$(json .span_ns t.csv)" 1000000000
+    table start_s,latency_s 1,1 2,5
+    same "$(json .span_ns t.csv)" 6000000000
+    same "$(json .span_ns t.csv --time-is end)" 5000000000
+    table time,latency_ms 23:59:59,0 00:00:01,0
+    same "$(json .span_ns t.csv)" 2000000000
+    table date,time,latency_ms 2024-05-13,09:00:00,0 2024-05-15,09:00:00,0
+    same "$(json .span_ns t.csv)" 172800000000000
+}
+
+@test "with a start and an end, the latency is their difference" {
+    table op,start,end 'a,2024-05-13 09:00:00.5,2024-05-13 09:00:02' 'b,2024-05-13 09:00:03,2024-05-13 09:00:03.25'
+    same "$(json "$TOTAL" t.csv)" '[2,1750000000,2750000000]'
+}
+
+@test "what is ambiguous is refused with the option that settles it" {
+    table read_latency_ms,write_latency_ms 1,2
+    refused --latency-column t.csv
+    same "$(json .totals.work.sum t.csv --latency-column WRITE_LATENCY)" 2000000
+    table op,latency_us 'a,"1,234"' b,5
+    refused "--decimal" t.csv
+    same "$(json .totals.work.sum t.csv --decimal point)" 1239000
+    same "$(json .totals.work.sum t.csv --decimal comma)" 6234
+    table time,latency_ms '01/02/2024 09:00,0' '01/03/2024 09:00,0'
+    refused "--dates dmy" t.csv
+    same "$(json .span_ns t.csv --dates mdy)" 86400000000000
+    table time,latency_ms 45413.3854398148,0 45413.3854513889,0
+    refused "--dates serial" t.csv
+    same "$(json .span_ns t.csv --dates serial)" 1000000000
+    table time,latency_ms 1,1 2,1
+    contains "$(json .warnings t.csv)" --time-unit
+}
+
+@test "a table that names no latency needs --latency-column" {
+    table city,lat,lon,n a,48.1,11.5,7 b,52.5,13.4,9
+    refused '--latency-column with one of "city", "lat", "lon", "n"' t.csv
+    refused 'no column "x"' t.csv --latency-column x
+    table a,1,70 b,2,90
+    same "$(json "$TOTAL" t.csv --latency-column 3 --time-column 2 --unit ms --time-unit s)" '[2,160000000,1070000000]'
+}
+
+@test "bad rows are counted, and missing latencies are not" {
+    table time_s,op,latency_ms 1,a,1 2,a,oops 3,a,-1 4,a 5,a,1,5 6,a, 7,a,NaN time_s,op,latency_ms 8,a,2
+    same "$(json '[.totals.work.count, .inputs[0].skipped_lines]' t.csv)" '[2,4]'
+    refused "t.csv:3:" t.csv --strict
+    table op,latency_ms a,1 b,2 Total,3
+    same "$(json '[.totals.work.sum, .inputs[0].skipped_lines]' t.csv)" '[3000000,1]'
+    table op,latency_ms,n a,1,5 op,n,latency_ms a,5,1
+    refused "t.csv:3: a second table" t.csv
+}
+
+@test "a field may hold line ends, and a stray quote costs one row" {
+    table latency_ms,note '1,"two' '5,lines"' '2,"stray' 3,plain '4,"quoted"'
+    same "$(json '[.totals.work.sum, .inputs[0].skipped_lines]' t.csv)" '[8000000,1]'
+    same "$(json '.groups[0].count' t.csv --where 'note=two?5,lines')" 1
+}
+
+@test "kind and errno columns mean what they do elsewhere" {
+    table kind,errno,latency_ms idle,0,1 GET,EIO,2 work,,4
+    same "$(json '[.totals.idle.sum, .totals.idle.errors, .totals.work.sum, .totals.work.errors]' t.csv)" '[1000000,0,6000000,1]'
+}
+
+@test "stage columns nest as their titles say" {
+    table latency_ms,stage_db_ms,stage_db.lock_us,beside_queue_ms 10,6,500,1
+    same "$(json '[.stages[] | [.name, .inside, .sum]]' t.csv)" '[["db",null,6000000],["lock","db",500000],["queue",null,1000000]]'
+}
+
+@test "a large file equals awk, at any thread count and through a pipe" {
+    awk 'BEGIN { srand(1); print "time_ms,op,latency_us,note"
+        for (i = 0; i < 150000; i++)
+            printf "%d,op%d,%d,%s\n", i, i % 3, rand() * 1e5, i % 7 ? "n" i : "\"a\n1,b,2,c\"" }' >t.csv
+    same "$(json '"\(.totals.work.count) \(.totals.work.sum)"' t.csv --strict)" \
+        "$(awk -F, '$2 ~ /^op[0-9]/ { n++; sum += $3 } END { printf "%d %.0f", n, sum * 1000 }' t.csv)"
+    same "$(latreport export - --threads 1 <t.csv | cksum)" "$(gzip -1 <t.csv | latreport export - --threads 4 | cksum)"
+}
