@@ -5,7 +5,6 @@
 
 #include "parsers/oracle/bucket_labels.h"
 #include "parsers/oracle/formats.h"
-#include "parsers/oracle/refusals.h"
 
 /* A report that is in the store. Names are hashed; `instance` is 0 for all of a cluster. */
 struct interval {
@@ -199,11 +198,12 @@ static bool read_report(struct reader *reader)
     awr_end_report(&parser);
     if (problem_occurred(reader->problem))
         return false;
+    if (parser.reports_added == 0 && parser.declined[0])
+        return reader_pass_over(reader, "%s", parser.declined);
     if (parser.reports_added == 0)
-        return oracle_decline(reader, parser.declined[0]
-                                          ? parser.declined
-                                          : "an AWR or Statspack report without its wait event "
-                                            "tables; give the whole report");
+        return reader_fail(
+            reader, 0,
+            "an AWR or Statspack report without its wait event tables; give the whole report");
     if (parser.declined[0])
         reader_warn(reader, "one of the reports in it: %s", parser.declined);
     return true;

@@ -5,7 +5,6 @@
 #include "base/number.h"
 #include "parsers/oracle/events.h"
 #include "parsers/oracle/formats.h"
-#include "parsers/oracle/refusals.h"
 #include "parsers/oracle/values.h"
 #include "store/oracle_names.h"
 
@@ -142,12 +141,14 @@ static bool read_export(struct reader *reader)
     if (problem_occurred(reader->problem))
         return false;
     if (empty)
-        return oracle_decline(reader, "no rows of an event histogram; export EVENT_NAME, "
-                                      "WAIT_TIME_MILLI and WAIT_COUNT with their headings, as "
-                                      "oracle_awr_histogram.sql does");
+        return reader_fail(reader, 0,
+                           "no rows of an event histogram; export EVENT_NAME, "
+                           "WAIT_TIME_MILLI and WAIT_COUNT with their headings, as "
+                           "oracle_awr_histogram.sql does");
     if (intervals == 0)
-        return oracle_decline(reader, "it adds no interval: its snapshots are only a baseline for "
-                                      "later ones, or were in an earlier file");
+        return reader_pass_over(reader,
+                                "it adds no interval: its snapshots are only a baseline for "
+                                "later ones, or were in an earlier file");
     return true;
 }
 

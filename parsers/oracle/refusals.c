@@ -1,15 +1,7 @@
-#include "parsers/oracle/refusals.h"
-
+/* Oracle files that hold nothing to read, known so that the user learns what to give instead. */
 #include "parsers/oracle/formats.h"
 
 #define HEAD_SIZE 4096
-
-bool oracle_decline(struct reader *reader, const char *message)
-{
-    if (reader->siblings && reader->siblings->count > 1)
-        return reader_pass_over(reader, "%s", message);
-    return reader_fail(reader, 0, "%s", message);
-}
 
 /* The format is not documented, but its header names the export job and the release. */
 static bool is_data_pump(struct span head)
@@ -50,8 +42,8 @@ static int probe_refused(const struct sample *sample)
 static bool read_refused(struct reader *reader)
 {
     const char *reason = reason_to_refuse(reader->sample);
-    return oracle_decline(reader,
-                          reason ? reason : "this format reads nothing; leave out --format");
+    return reader_fail(reader, 0, "%s",
+                       reason ? reason : "this format reads nothing; leave out --format");
 }
 
 const struct format oracle_refused_format = {

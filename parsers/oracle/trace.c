@@ -2,7 +2,6 @@
 #include "base/number.h"
 #include "parsers/oracle/formats.h"
 #include "parsers/oracle/quoted.h"
-#include "parsers/oracle/refusals.h"
 #include "parsers/oracle/session.h"
 #include "parsers/oracle/sql_text.h"
 
@@ -355,8 +354,9 @@ static bool read_trace(struct reader *reader)
     buffer_free(&trace->redacted);
     free(trace);
     if (empty && !problem_occurred(reader->problem))
-        return oracle_decline(reader, "an Oracle trace with no waits or calls; record one with "
-                                      "DBMS_MONITOR.SESSION_TRACE_ENABLE(waits => TRUE)");
+        return reader_fail(reader, 0,
+                           "an Oracle trace with no waits or calls; record one with "
+                           "DBMS_MONITOR.SESSION_TRACE_ENABLE(waits => TRUE)");
     return !problem_occurred(reader->problem);
 }
 

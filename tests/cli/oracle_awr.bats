@@ -1,0 +1,153 @@
+#!/usr/bin/env bats
+load common
+
+ORACLE=$FIXTURES/oracle
+READ='db file sequential read'
+
+# event NAME FILTER ARGUMENT...
+event() {
+    local name=$1 filter=$2
+    shift 2
+    json ".groups[] | select(.key == [\"$name\"]) | $filter" "$@"
+}
+
+# hour N: the 11g report, moved to the hour from N o'clock.
+hour() {
+    sed "/Begin Snap/s/41 \(.*\) 10:/$1 \1 $1:/; /End Snap/s/42 \(.*\) 11:/$(($1 + 1)) \1 $(($1 + 1)):/" \
+        "$ORACLE/awr_11g.txt"
+}
+
+@test "counts and times come from the wait tables where they match the histogram" {
+    same "$(event "$READ" '[.count, .sum, .bounds.p50]' "$ORACLE/awr_11g.txt")" \
+        '[774412,2323000000000,[2000000,4000000]]'
+    # 120 waits in the table, 100 in the histogram: the sum rests on the buckets.
+    same "$(event 'control file sequential read' '[.count, .sum]' "$ORACLE/awr_11g.txt")" '[100,75000000]'
+}
+
+@test "the tail survives, though every cell of it is printed .0" {
+    same "$(event "$READ" .count "$ORACLE/awr_11g.txt" --min 32ms)" 123
+    same "$(event "$READ" .count "$ORACLE/awr_11g.txt" --min 8s)" 3
+    same "$(event 'cell single block physical read' .count "$ORACLE/awr_19c.txt" --min 32ms)" 474
+    same "$(event 'log file sync' .count "$ORACLE/awr_rac_global.html" --min 32ms)" 19
+}
+
+@test "text and HTML twins agree" {
+    same "$(json .groups "$ORACLE/awr_11g.txt")" "$(json .groups "$ORACLE/awr_11g.html")"
+    same "$(json '[.warnings, .span_ns]' "$ORACLE/awr_11g.html")" '[[],3600000000000]'
+}
+
+@test "from 12.2 a millisecond is 1024 microseconds, and clipped labels are understood" {
+    same "$(event 'log file sync' '[.count, .sum, .bounds.p50]' "$ORACLE/awr_19c.txt")" \
+        '[2000,2340000000,[1024000,2048000]]'
+    same "$(event 'cell single block physical read' .count "$ORACLE/awr_19c.txt" --max 64us)" 7
+}
+
+@test "events whose clipped names collide are pooled with a warning" {
+    same "$(event 'recovery area: computing' .count "$ORACLE/awr_19c.txt")" 40
+    contains "$(json .warnings "$ORACLE/awr_19c.txt")" 'counted together'
+}
+
+@test "the report says which events are idle" {
+    same "$(event 'made-up background nap' .kind "$ORACLE/awr_11g.txt")" idle
+    same "$(event 'made-up client nap' '[.kind, .mean]' "$ORACLE/awr_rac_global.html")" '["idle",8750000000]'
+    same "$(event 'SQL*Net message to client' .kind "$ORACLE/statspack.txt")" work
+}
+
+@test "Statspack's three wait tables count once" {
+    same "$(event "$READ" '[.count, .sum, .bounds.p99]' "$ORACLE/statspack.txt")" \
+        '[17900,54000000000,[32000000,1024000000]]'
+}
+
+@test "a report without histograms has means and says it has no percentiles" {
+    same "$(event "$READ" '[.count, .mean, .p50]' "$ORACLE/awr_10g.txt")" '[20000,6500000,null]'
+    same "$(event 'log file parallel write' .count "$ORACLE/awr_10g.txt")" 1000
+    contains "$(json .warnings "$ORACLE/awr_10g.txt")" 'no percentiles'
+}
+
+@test "decimal commas and foreign months read the same" {
+    for file in awr_11g.txt awr_11g.html awr_19c.txt; do
+        sed 'y/.,/,./; s/-Mar-/-Mär-/; s/-Oct-/-Okt-/' "$ORACLE/$file" >"$file"
+        same "$(json '[.groups, .span_ns]' "$file")" "$(json '[.groups, .span_ns]' "$ORACLE/$file")"
+    done
+}
+
+@test "a folder is a series: gaps stay empty, and an interval counts once" {
+    mkdir series
+    hour 10 >series/a.txt
+    hour 11 >series/b.txt
+    hour 14 >series/c.txt
+    hour 14 >series/c_again.txt
+    hour 14 | sed 's/demo1/demo2/' >series/other_instance.txt
+    same "$(event 'log file sync' .count series)" 4000
+    same "$(event demo2 .count series --by instance --where 'op=log file sync')" 1000
+    same "$(json .span_ns series)" 18000000000000
+    contains "$(json .warnings series)" 'counted once'
+    latreport series -o report >/dev/null 2>&1
+    same "$(tail -n +2 report/heatmap.csv | cut -d, -f1 | sort -u | wc -l)" 3
+    cat series/[abc].txt >joined.txt
+    same "$(event 'log file sync' .count joined.txt)" 3000
+}
+
+@test "a global report and an instance's own are not added" {
+    same "$(event 'log file sync' .count "$ORACLE/awr_rac_global.html" "$ORACLE/awr_11g.txt")" 1014000
+}
+
+@test "a cut report warns, and a Compare Period report is refused" {
+    head -n 40 "$ORACLE/awr_11g.txt" >cut.txt
+    contains "$(json .warnings cut.txt)" 'End of Report'
+    sed 's/report for/COMPARE PERIOD REPORT/' "$ORACLE/awr_11g.txt" >compare.txt
+    refused 'latreport compare' compare.txt
+}
+
+@test "HTML loads no entity, and may not nest without end" {
+    echo leaked >private.txt
+    { echo '<!DOCTYPE html [<!ENTITY x SYSTEM "private.txt">]>' &&
+        sed 's/log file sync/\&x;/' "$ORACLE/awr_11g.html"; } >entity.html
+    same "$(event '&x;' .count entity.html)" 1000
+    { head -n 5 "$ORACLE/awr_11g.html" && printf '<div>%.0s' {1..300}; } >deep.html
+    refused '256 levels' deep.html
+}
+
+@test "an export is differenced, across a restart" {
+    file=$ORACLE/event_histogram.csv
+    # 42 in the first interval, 570 since the restart, 11 in the last.
+    same "$(event 'log file sync' .count "$file")" 623
+    same "$(event 'log file sync' .count "$file" --from 11:30:00 --to 12:00:00)" 570
+    same "$(event 'log file sync' .count "$file" --min 2s)" 1
+    same "$(event 'made-up nap, long' .kind "$file")" idle
+    same "$(json .span_ns "$file")" 10800000000000
+    { head -n 1 "$file" && tail -n +2 "$file" | sort -r; } | sed 's/, long//' | tr , ';' >shuffled.csv
+    same "$(event 'log file sync' .count shuffled.csv)" 623
+    cp "$file" again.csv
+    same "$(event 'log file sync' .count "$file" again.csv)" 623
+}
+
+@test "a falling count is a restart, and never a negative" {
+    printf '%s\n' SNAP_ID,EVENT_NAME,WAIT_TIME_MILLI,WAIT_COUNT 1,a,1,100 1,a,2,5 2,a,1,110 2,a,2,5 \
+        3,a,1,7 3,a,2,6 >falls.csv
+    same "$(event a .count falls.csv)" 23
+    same "$(json .span_ns falls.csv --interval 60s)" 120000000000
+}
+
+@test "spools are read, wrapped or folded" {
+    same "$(event "$READ" '[.count, .bounds.p50]' "$ORACLE/event_histogram.lst")" '[1000,[256000,512000]]'
+    same "$(json '[.span_ns, .warnings]' "$ORACLE/event_histogram.lst")" '[3600000000000,[]]'
+    file=$ORACLE/v_event_histogram_micro.lst
+    same "$(json '[.totals.work.count, .totals.idle.count]' "$file")" '[12000000500,40]'
+    contains "$(json .warnings "$file")" 'one snapshot only'
+}
+
+@test "snapshots in files of their own are differenced too" {
+    mkdir snapshots
+    for hour in 10 11 12; do
+        printf '%s\n' SAMPLE_TIME,EVENT,WAIT_TIME_MILLI,WAIT_COUNT \
+            "2021-03-02 $hour:00:00,a,4,${hour}00" >"snapshots/$hour.csv"
+    done
+    same "$(json '[.totals.work.count, .span_ns]' snapshots)" '[200,7200000000000]'
+}
+
+@test "counts that are differenced already stay as they are" {
+    same "$(json '[.totals.work.count, .span_ns]' "$ORACLE/awr_miner.out")" '[55,5400000000000]'
+    printf '%s\n' SNAP_ID,EVENT_NAME,WAIT_TIME_MILLI,WAIT_COUNT 1,a,1,9 2,a,1,8 3,a,1,7 4,a,1,6 >deltas.csv
+    same "$(event a .count deltas.csv)" 30
+}
