@@ -75,9 +75,8 @@ void colour_scale_settle(struct colour_scale *scale, double maximum)
     if (maximum <= 0 && scale->low == scale->high)
         return;
     scale->high = maximum > 0 ? maximum : round_outwards(scale->high, true);
-    /* Time waited spans many more decades than counts do; spread over them all, the cells that
-     * hold the time would look no different from those that do not. */
-    double faintest = scale->high / (scale->ramp == RAMP_FREQUENCY ? 1e5 : 1e3);
+    /* Spread over more decades than these, busy cells would look no different from quiet ones. */
+    double faintest = scale->high / (scale->ramp == RAMP_FREQUENCY ? 1e5 : 1e4);
     scale->open_low = scale->low < faintest;
     scale->low = round_outwards(CLAMP(scale->low, faintest, scale->high / 2), scale->open_low);
 }

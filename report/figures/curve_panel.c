@@ -70,7 +70,7 @@ static void trace_curve(point_list *points, const struct chart *chart, const str
 }
 
 static void draw_curve(struct canvas *canvas, const struct chart *chart,
-                       const struct curve_line *line, bool banded)
+                       const struct curve_line *line, bool banded, double nudge)
 {
     point_list points = {0};
     if (banded && !line->curve->exact) {
@@ -80,6 +80,8 @@ static void draw_curve(struct canvas *canvas, const struct chart *chart,
         points.count = 0;
     }
     trace_curve(&points, chart, line->curve, MIDDLE);
+    for (size_t i = 0; i < points.count && !line->curve->exact; i++)
+        points.items[i].y += nudge;
     canvas_polyline(canvas, points.items, points.count, line->stroke);
     canvas_dots(canvas, &points.items[points.count - 1], 1, 4, line->stroke.colour);
     free(points.items);
@@ -136,8 +138,10 @@ double draw_curve_panel(struct canvas *canvas, double top, double height,
     draw_latency_axis(canvas, chart.plot, &chart.latency, true);
     draw_percentile_axis(canvas, &chart);
     draw_latency_lines(canvas, chart.plot, &chart.latency, marks, true);
+    /* Curves from histograms share their steps, and would hide each other if not nudged apart. */
     for (size_t i = count; i-- > 0;)
         if (lines[i].curve->count > 0)
-            draw_curve(canvas, &chart, &lines[i], count <= MOST_BANDS);
+            draw_curve(canvas, &chart, &lines[i], count <= MOST_BANDS,
+                       1.5 * ((double)i - (double)(count - 1) / 2));
     return chart.plot.y + chart.plot.height + TIME_LABELS_HEIGHT + AXIS_TITLE_HEIGHT;
 }

@@ -124,6 +124,20 @@ static void draw_frame(struct canvas *canvas, double top, struct group_rows *row
     }
 }
 
+/* Cells that round to 0% of their row are thin, so that the row's shape stands out. */
+static void draw_map_cell(struct canvas *canvas, struct box box, colour fill, double percent)
+{
+    double inset = percent < 0.5 ? floor(box.height / 2) - 4 : 0;
+    canvas_box(
+        canvas,
+        (struct box){box.x, box.y + inset, box.width - (box.width > 8), box.height - 1 - 2 * inset},
+        fill);
+    if (percent >= 0.5 && box.width >= (percent < 99.5 ? 20 : 26))
+        canvas_printf(canvas, box.x + box.width / 2, box.y + box.height / 2 - 1,
+                      (struct pen){FONT_NOTE, is_dark(fill) ? WHITE : INK, ALIGN_CENTRE}, "%.0f%s",
+                      MAX(percent, 1), box.width >= 42 ? "%" : "");
+}
+
 static void draw_map_row(struct canvas *canvas, const struct group_rows *rows, size_t index,
                          const struct colour_scale *scale)
 {
@@ -134,16 +148,8 @@ static void draw_map_row(struct canvas *canvas, const struct group_rows *rows, s
     for (size_t cell = 0; cell < grid->axes.rows; cell++) {
         if (cells[cell] == 0)
             continue;
-        struct box box = cell_box(rows, index, cell);
-        colour fill = colour_scale_pick(scale, values[cell]);
-        canvas_box(canvas, (struct box){box.x, box.y, box.width - (box.width > 8), box.height - 1},
-                   fill);
-        double percent = 100 * (double)cells[cell] / whole;
-        if (box.width >= 27)
-            canvas_printf(canvas, box.x + box.width / 2, box.y + box.height / 2 - 1,
-                          (struct pen){FONT_NOTE, is_dark(fill) ? WHITE : INK, ALIGN_CENTRE},
-                          "%s%.0f%s", percent < 0.5 ? "<" : "", MAX(percent, 1),
-                          box.width >= 42 ? "%" : "");
+        draw_map_cell(canvas, cell_box(rows, index, cell), colour_scale_pick(scale, values[cell]),
+                      100 * (double)cells[cell] / whole);
     }
     free(values);
 }
@@ -172,9 +178,9 @@ double draw_group_map(struct canvas *canvas, double top, size_t limit, const str
 
     double y = rows.plot.y + rows.plot.height + TIME_LABELS_HEIGHT;
     draw_axis_title(canvas, rows.plot.x + rows.plot.width / 2, y,
-                    scale.high > 0
-                        ? "latency, in one interval; a cell's number is its percentage of the row"
-                        : "mean latency, in one interval");
+                    scale.high > 0 ? "latency, in one interval; numbers are percentages of the "
+                                     "row, and thin cells under 0.5%"
+                                   : "mean latency, in one interval");
     free_rows(&rows);
     series_free(&series);
     return y + AXIS_TITLE_HEIGHT;

@@ -45,7 +45,7 @@ static void draw_caption(struct canvas *canvas, struct box plot, const struct sc
     }
     canvas_printf(canvas, plot.x, plot.y - 12,
                   (struct pen){FONT_NOTE, INK_SOFT, ALIGN_LEFT, plot.width},
-                  "n %s · p50 %s · p99 %s", short_count(figures->count).text,
+                  "count %s · p50 %s · p99 %s", short_count(figures->count).text,
                   percentile_text(groups, group, P50, unit).text,
                   percentile_text(groups, group, P99, unit).text);
 }
