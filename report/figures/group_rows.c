@@ -132,7 +132,7 @@ static void draw_map_cell(struct canvas *canvas, struct box box, colour fill, do
         canvas,
         (struct box){box.x, box.y + inset, box.width - (box.width > 8), box.height - 1 - 2 * inset},
         fill);
-    if (percent >= 0.5 && box.width >= (percent < 99.5 ? 20 : 26))
+    if (percent >= 0.5 && box.width >= 20)
         canvas_printf(canvas, box.x + box.width / 2, box.y + box.height / 2 - 1,
                       (struct pen){FONT_NOTE, is_dark(fill) ? WHITE : INK, ALIGN_CENTRE}, "%.0f%s",
                       MAX(percent, 1), box.width >= 42 ? "%" : "");

@@ -12,6 +12,8 @@ struct counting {
     const uint8_t *slot_of; /* NULL puts every row in slot 0 */
     size_t slots;
     int64_t *bins[MAX_WORKERS][TALLIES]; /* slots * FINE_BINS each, made on first use */
+    int64_t least_bound[UINT8_MAX]; /* above 0, exactly, since an axis prints it; buckets come on
+                                       one thread */
 };
 
 static int64_t *bins_of(struct counting *counting, unsigned worker, size_t tally)
@@ -32,6 +34,9 @@ static void count_buckets(struct counting *counting, unsigned worker, const stru
             continue;
         int64_t mean = CLAMP(batch->latency[i], bucket->low, LATENCY_MAX);
         int64_t high = bucket->high == OPEN_END ? 2 * mean - bucket->low : bucket->high;
+        int64_t bound = bucket->low > 0 ? bucket->low : high, *least = &counting->least_bound[slot];
+        if (bucket->count > 0 && (*least == 0 || bound < *least))
+            *least = bound;
         lows[slot * FINE_BINS + fine_bin(bucket->low)] += bucket->count;
         highs[slot * FINE_BINS + fine_bin(MAX(high, bucket->low))] += bucket->count;
     }
@@ -75,6 +80,8 @@ static void collect_steps(struct curve *curve, const struct counting *counting, 
         if (count == 0)
             continue;
         int64_t latency = fine_bin_low(bin) + (fine_bin_low(bin + 1) - fine_bin_low(bin)) / 2;
+        if (bounded > 0 && bin == fine_bin(counting->least_bound[slot]))
+            latency = counting->least_bound[slot];
         rank += count;
         *ARRAY_PUSH(steps) = (struct curve_step){rank, latency};
         curve->exact &= bounded == 0;
