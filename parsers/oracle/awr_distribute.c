@@ -33,19 +33,23 @@ static void add_part(struct merge *merge, int low, int high, double count, bool 
             (struct awr_part){(uint8_t)low, (uint8_t)high, settled, count};
 }
 
+static struct awr_part *largest_unsettled(struct awr_part *parts, size_t count)
+{
+    struct awr_part *largest = NULL;
+    for (size_t i = 0; i < count; i++)
+        if (!parts[i].settled && (!largest || parts[i].count > largest->count))
+            largest = &parts[i];
+    return largest;
+}
+
 /* Scales the unsettled parts so that all add up to `target`, in whole waits and one at least. */
 static void fit(struct awr_part *parts, size_t count, double target)
 {
     double loose = 0;
-    struct awr_part *largest = NULL;
     for (size_t i = 0; i < count; i++) {
         target -= parts[i].settled ? parts[i].count : 0;
         loose += parts[i].settled ? 0 : parts[i].count;
-        if (!parts[i].settled && (!largest || parts[i].count > largest->count))
-            largest = &parts[i];
     }
-    if (!largest)
-        return;
     double left = target;
     for (size_t i = 0; i < count; i++) {
         if (!parts[i].settled) {
@@ -53,7 +57,36 @@ static void fit(struct awr_part *parts, size_t count, double target)
             left -= parts[i].count;
         }
     }
-    largest->count = MAX(round(largest->count + left), 1);
+    for (size_t i = 0; i < count && loose > 0 && left != 0; i++) {
+        struct awr_part *largest = largest_unsettled(parts, count);
+        double change = MAX(left, 1 - largest->count);
+        largest->count += change;
+        left -= change;
+    }
+}
+
+/* Shares `count` waits among the ".0" cells from `first` to `end`. The report does not say how
+ * they fall; tails thin out, so each step away from the row's peak gets half as many. */
+static void add_faint_cells(struct merge *merge, const struct awr_row *row, size_t first,
+                            size_t end, double count, bool settled)
+{
+    int peak = 0;
+    for (size_t i = 0; i < row->cell_count; i++)
+        peak = row->cells[i].permille > row->cells[peak].permille ? (int)i : peak;
+    double weights = 0;
+    for (size_t i = first; i < end; i++)
+        weights += row->cells[i].permille == 0 ? ldexp(1, -abs((int)i - peak)) : 0;
+    for (int distance = 0; distance < (int)row->cell_count; distance++) {
+        for (size_t i = first; i < end; i++) {
+            if (row->cells[i].permille != 0 || abs((int)i - peak) != distance)
+                continue;
+            double weight = ldexp(1, -distance);
+            double share = MAX(floor(MIN(count * weight / weights, cell_slack(merge))), 1);
+            add_part(merge, row->cells[i].low, row->cells[i].high, share, settled);
+            count -= share;
+            weights -= weight;
+        }
+    }
 }
 
 /* The cells that the row's count is of: all but the outer two, which overlap other sections. */
@@ -73,15 +106,11 @@ static void add_detail(struct merge *merge, const struct awr_row *row)
     double target = unit * (double)row->count;
     if (faint == 0)
         target = round(CLAMP(shown, unit * (double)row->count_low, unit * (double)row->count_high));
-    double each = MIN((target - shown) / MAX(faint, 1), cell_slack(merge));
     size_t start = merge->parts->count;
-    for (size_t i = first; i < end; i++) {
-        const struct awr_cell *cell = &row->cells[i];
+    for (const struct awr_cell *cell = row->cells + first; cell < row->cells + end; cell++)
         if (cell->permille > 0)
             add_part(merge, cell->low, cell->high, cell_count(merge, cell), false);
-        else if (cell->permille == 0)
-            add_part(merge, cell->low, cell->high, MAX(floor(each), 1), shown > 0);
-    }
+    add_faint_cells(merge, row, first, end, target - shown, shown > 0);
     fit(merge->parts->items + start, merge->parts->count - start, target);
     for (size_t i = start; i < merge->parts->count; i++)
         merge->parts->items[i].settled |= row->count_low == row->count_high || shown == 0;

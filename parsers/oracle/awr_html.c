@@ -11,7 +11,7 @@ struct html_reader {
     struct awr_parser *parser;
     htmlParserCtxtPtr context;
     int depth;
-    bool in_link, in_cell;
+    bool too_deep, in_link, in_cell;
     struct buffer text; /* outside tables, since the last tag */
     struct buffer cells[MAX_CELLS];
     size_t cell_count;
@@ -81,6 +81,7 @@ static void on_start(void *context, const xmlChar *name, const xmlChar **attribu
     struct html_reader *html = context;
     end_text(html);
     if (++html->depth > NESTING_LIMIT) {
+        html->too_deep = true;
         xmlStopParser(html->context);
     } else if (is_tag(name, "td") || is_tag(name, "th")) {
         html->is_heading_row =
@@ -151,7 +152,7 @@ void awr_read_html(struct awr_parser *parser)
         reader_fail(parser->reader, 0, "over 256 MiB of HTML; give one AWR report to a file");
     else
         parse_document(&html, buffer_span(&document));
-    if (html.depth > NESTING_LIMIT)
+    if (html.too_deep)
         reader_fail(parser->reader, 0,
                     "HTML nested over 256 levels deep; give the report as Oracle wrote it");
     for (size_t i = 0; i < MAX_CELLS; i++)

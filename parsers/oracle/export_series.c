@@ -162,8 +162,9 @@ static void add_interval(struct series *series, struct snapshot snapshot, const 
     struct reader *reader = series->export->reader;
     struct labels *labels = reader->labels;
     const struct reading *items = snapshot.items;
-    set_id stem = label_instance(reader, "export", span_of(labels_text(labels, items->database)),
-                                 span_of(labels_text(labels, items->instance)));
+    set_id stem =
+        label_instance(reader, ORACLE_SOURCE_EXPORT, span_of(labels_text(labels, items->database)),
+                       span_of(labels_text(labels, items->instance)));
     stem = labels_with(labels, stem, items->container);
     bool added = false;
     for (size_t first = 0, next = 0; first < snapshot.count; first = next) {

@@ -33,8 +33,9 @@ static void add_range(struct table *table, struct event_range range, const struc
         table_printf(table, "< %s", bound_name(MAX(range.high, 1)).text);
     table_count(table, range.total.count);
     table_share(table, range.total.count, event->count);
-    table_printf(table, "%s%s", event->exact || range.total.count == 0 ? "" : "~",
-                 format_share((double)range.total.sum, (double)event->sum).text);
+    struct short_text share = format_share((double)range.total.sum, (double)event->sum);
+    bool estimate = !event->exact && range.total.count > 0 && is_digit(share.text[0]);
+    table_printf(table, "%s%s", estimate ? "~" : "", share.text);
     table_bar(table, range.total.count, peak);
 }
 
@@ -84,5 +85,10 @@ void describe_oracle_histograms(struct document *document, const struct report *
                     !histograms.binary_milliseconds ? ""
                     : histograms.whole_milliseconds ? ", and from 12.2 on 1 ms is 1024 µs"
                                                     : ", and 1 ms is 1024 µs");
+    if (section && histograms.from_shares)
+        section_add(section, BLOCK_NOTE,
+                    "Counts are worked out from the report's percentages. Where those are under "
+                    "0.05%%, it counts whole ranges only (32 ms to 2 s, 2 s to 2 min), and the "
+                    "split within a range is an estimate.");
     event_histograms_free(&histograms);
 }

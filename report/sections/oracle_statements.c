@@ -106,8 +106,7 @@ void describe_oracle_statements(struct document *document, const struct report *
     if (statements.count > 0) {
         struct section *section = document_section(document, "oracle-statements", "Statements");
         if (statements.count > 1) {
-            section_add(section, BLOCK_HEADING, "All %s statements",
-                        format_count((int64_t)statements.count).text);
+            section_add(section, BLOCK_HEADING, "All statements");
             add_calls(section, &statements.all);
         }
         for (size_t i = 0; i < statements.top.count; i++)
@@ -118,7 +117,7 @@ void describe_oracle_statements(struct document *document, const struct report *
                     "As in tkprof, a statement's figures leave out its recursive calls; p50 and "
                     "p99 are of whole calls.%s",
                     statements.count > statements.top.count
-                        ? " --top shows more statements, and --where sql=ID one in full."
+                        ? " --top N shows more statements, and --where sql=ID one in full."
                         : "");
     }
     statements_free(&statements);

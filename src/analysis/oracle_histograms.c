@@ -5,6 +5,7 @@
 
 struct counting {
     struct event_histograms *histograms;
+    dimension source;
     struct map positions; /* group and bounds, to a place in `ranges` plus one */
 };
 
@@ -38,6 +39,9 @@ static void count_rows(void *context, unsigned worker, const struct batch *batch
         if (range.group == NO_GROUP || batch_weight(batch, row) == 0)
             continue;
         if (batch->buckets) {
+            const char *source =
+                labels_text_of(histograms->events->labels, batch->labels[row], counting->source);
+            histograms->from_shares |= strcmp(source, ORACLE_SOURCE_EXPORT) != 0;
             range.low = bound_at(histograms, batch->buckets[row]->low);
             range.high = bound_at(histograms, batch->buckets[row]->high);
         } else {
@@ -88,7 +92,8 @@ struct event_histograms event_histograms_measure(const struct view *selection,
     if (kind != KIND_CALL) {
         histograms.events =
             group_rows(waits, &(struct group_query){.by = {DIM_OP}, .by_count = 1, .limit = limit});
-        struct counting counting = {&histograms};
+        struct counting counting = {&histograms,
+                                    labels_find_dimension(waits->labels, SPAN(ORACLE_SOURCE))};
         view_scan(waits, &(struct scan){.visit = count_rows, .context = &counting});
         map_free(&counting.positions);
         ARRAY_SORT(&histograms.ranges, by_group_and_bounds);

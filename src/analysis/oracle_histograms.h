@@ -16,6 +16,7 @@ struct event_range {
 struct event_histograms {
     struct grouping *events;          /* by op */
     ARRAY(struct event_range) ranges; /* those with waits, by group and then rising */
+    bool from_shares;                 /* some counts were worked out from a report's percentages */
     bool whole_milliseconds;          /* some bound of 1 ms is 1000 µs, as before 12.2 */
     bool binary_milliseconds;         /* some is 1024 µs */
 };

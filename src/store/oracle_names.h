@@ -19,3 +19,6 @@
 #define ORACLE_DATABASE "database"
 #define ORACLE_INSTANCE "instance"
 #define ORACLE_CONTAINER "container"
+
+/* The one source whose counts are exact; reports give percentages. */
+#define ORACLE_SOURCE_EXPORT "export"
