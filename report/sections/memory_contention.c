@@ -109,13 +109,17 @@ void describe_memory_contention(struct document *document, const struct report *
 {
     const struct view *view = report->summary->view;
     struct contention contention = contention_find(view, report_rows(report, USUAL_LINES));
+    /* A stray HITM or two is noise beside a line that has hundreds. */
+    size_t shown = contention.lines.count;
+    while (shown > 1 && !report->presentation.top_given &&
+           contention.lines.items[shown - 1].counts.hitm <
+               contention.lines.items[0].counts.hitm / 50)
+        shown--;
     struct section *section =
-        contention.lines.count
-            ? document_section(document, "memory-contention", "Contended cache lines (%zu of %s)",
-                               contention.lines.count,
-                               format_count((int64_t)contention.count_before_limit).text)
-            : NULL;
-    for (size_t i = 0; i < contention.lines.count; i++) {
+        shown ? document_section(document, "memory-contention", "Contended cache lines (%zu of %s)",
+                                 shown, format_count((int64_t)contention.count_before_limit).text)
+              : NULL;
+    for (size_t i = 0; i < shown; i++) {
         const struct contended_line *line = &contention.lines.items[i];
         struct buffer name = {0};
         buffer_puts(&name, labels_text(view->labels, line->cacheline));

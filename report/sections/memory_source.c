@@ -26,7 +26,7 @@ static void add_excerpt(struct section *section, const struct source_excerpt *ex
                         const char *name, int64_t total)
 {
     struct buffer code = {0};
-    buffer_printf(&code, "%6s %10s %5s", "share", "samples", "line");
+    buffer_printf(&code, "%6s %10s %5s", "share", "count", "line");
     for (size_t i = 0; i < excerpt->count; i++) {
         const struct source_line *line = &excerpt->lines[i];
         buffer_printf(&code, "\n%6s %10s %5" PRId64 "%s",

@@ -17,12 +17,10 @@ struct companion {
 struct companion *group_companions(const struct view *view, const struct grouping *grouping,
                                    dimension dim);
 
-/* Whether samples stand for different numbers of operations. */
-bool periods_vary(const struct view *view);
-
-/* The top group under the other weighting (by period if the view is not, and the reverse), if
- * that is not the top of `current`; else NULL. The caller frees it with grouping_free. */
-struct grouping *regroup_if_top_differs(const struct view *view, const struct grouping *current);
+/* Appends a warning if weighting by period, or ceasing to, would put another of `groups` on top,
+ * and likewise for the memory levels. Costs nothing when all periods are equal. */
+void warn_of_weighting(const struct view *view, const struct grouping *groups,
+                       struct strings *warnings);
 
 #define MAX_SOURCE_CONTEXT 5
 

@@ -5,10 +5,12 @@
 #include "symbols/address_space.h"
 
 #define LARGEST_PAGE (UINT64_C(64) << 10)
+#define LARGEST_HEAP_STEP (UINT64_C(1) << 30)
 
 struct process {
     struct address_space all;
     struct address_space code; /* only the executable mappings of files */
+    bool has_heap;
 };
 
 struct site {
@@ -38,6 +40,7 @@ static void clear_process(struct process *process)
 {
     address_space_free(&process->all);
     address_space_free(&process->code);
+    process->has_heap = false;
 }
 
 void symbolizer_free(struct symbolizer *symbolizer)
@@ -70,6 +73,19 @@ static struct process *process_of(struct symbolizer *symbolizer, uint32_t pid)
     return &symbolizer->processes.items[*slot - 1];
 }
 
+/* The kernel reports the heap's first pages as anonymous, and says "[heap]" only when it grows
+ * again. They are known by their place: a random step above the program, far below all else. */
+static bool starts_heap(const struct process *process, const struct mapping *mapping)
+{
+    const struct mapping *program = address_space_around(&process->code, 0).above;
+    const struct mapping *code = address_space_around(&process->code, mapping->start).below;
+    struct neighbours around = address_space_around(&process->all, mapping->start);
+    return code && program && code->object == program->object && around.below && around.above &&
+           around.below->end < mapping->start &&
+           mapping->start - around.below->end <= LARGEST_HEAP_STEP &&
+           around.above->start - mapping->start > 4 * LARGEST_HEAP_STEP;
+}
+
 void symbolizer_map(struct symbolizer *symbolizer, const struct map_event *event)
 {
     struct mapping mapping = {event->start, address_after(event->start, event->length),
@@ -82,6 +98,11 @@ void symbolizer_map(struct symbolizer *symbolizer, const struct map_event *event
         return;
     }
     struct process *process = process_of(symbolizer, event->pid);
+    if (!process->has_heap && mapping.object->type == OBJECT_REGION) {
+        if (span_is(event->path, "//anon") && starts_heap(process, &mapping))
+            mapping.object = catalog_region(&symbolizer->catalog, "[heap]");
+        process->has_heap = strcmp(mapping.object->name, "[heap]") == 0;
+    }
     address_space_add(&process->all, mapping);
     if (event->executable && mapping.object->type == OBJECT_FILE)
         address_space_add(&process->code, mapping);
@@ -95,6 +116,7 @@ void symbolizer_fork(struct symbolizer *symbolizer, uint32_t parent, uint32_t ch
     struct process *copy = process_of(symbolizer, child);
     address_space_copy(&copy->all, &original.all);
     address_space_copy(&copy->code, &original.code);
+    copy->has_heap = original.has_heap;
 }
 
 void symbolizer_exec(struct symbolizer *symbolizer, uint32_t pid)

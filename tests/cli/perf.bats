@@ -39,6 +39,7 @@ line_of() {
 @test "data is named by its variable, in .bss too" {
     same "$(rows --where function=sum_table --by symbol | cut -d' ' -f1,2)" "table 640"
     same "$(rows --where snoop=HITM --where function=count_hits --by symbol | cut -d' ' -f1)" counters
+    same "$(rows --where function=chase_list --by symbol | cut -d' ' -f1,2)" "[heap] 640"
     contains "$(rows --by symbol)" "[stack] "
 }
 
@@ -50,6 +51,7 @@ line_of() {
     contains "$output" "(counters)"
     contains "$output" "false sharing"
     contains "$output" "issue to retire"
+    contains "$output" "200 samples have no measured latency"
 }
 
 @test "--no-source keeps the text of the source out" {
