@@ -124,6 +124,10 @@ bool event_is_idle(struct span name)
     for (size_t i = 0; i < COUNT_OF(idle_events); i++)
         if (span_is(name, idle_events[i]))
             return true;
+    /* Clipped, these could be any of several events, all idle. */
+    if (span_starts(name, "wait for unread message") ||
+        span_starts(name, "Streams AQ: waiting for"))
+        return true;
     /* Each release adds background processes, whose idle events say what they are. */
     struct span last = span_last_word(&name);
     if (span_is_nocase(last, "wait"))

@@ -67,6 +67,16 @@ static void take_miner_snapshot(struct export *export, const struct span *fields
     }
 }
 
+/* An id that is no number would start a series of its own. */
+static bool has_sound_ids(const struct span *fields)
+{
+    int64_t id;
+    for (size_t field = FIELD_SNAP; field <= FIELD_CONTAINER; field++)
+        if (fields[field].length > 0 && !read_whole(fields[field], &id))
+            return false;
+    return true;
+}
+
 static value_id value_in(struct labels *labels, const char *dimension_name, struct span text)
 {
     return text.length > 0
@@ -96,10 +106,12 @@ void export_take_row(struct export *export, const struct span *fields, int64_t l
     if (!read_whole(fields[delta ? FIELD_DELTA : FIELD_COUNT], &reading.count) ||
         !read_edge(export, fields[microseconds ? FIELD_MICRO : FIELD_MILLI], microseconds,
                    &reading.edge) ||
-        (fields[FIELD_SNAP].length > 0 && !read_whole(fields[FIELD_SNAP], &reading.snap))) {
-        reader_skip(export->reader, line, "a row without a count and a power-of-two wait time");
+        !has_sound_ids(fields)) {
+        reader_skip(export->reader, line,
+                    "a row without a count, a power-of-two wait time or numeric ids");
         return;
     }
+    read_whole(fields[FIELD_SNAP], &reading.snap);
     export->deltas |= delta || export->is_miner;
     reading.database = value_in(labels, ORACLE_DATABASE, fields[FIELD_DATABASE]);
     reading.instance = value_in(labels, ORACLE_INSTANCE, fields[FIELD_INSTANCE]);

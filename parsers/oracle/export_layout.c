@@ -51,7 +51,8 @@ static enum export_field field_named(struct span name)
     char wanted[32] = {0};
     if (name.length == 0 || name.length >= sizeof wanted)
         return FIELD_LIMIT;
-    memcpy(wanted, name.data, name.length);
+    for (size_t i = 0; i < name.length; i++)
+        wanted[i] = name.data[i] == ' ' ? '_' : name.data[i];
     for (size_t field = 0; field < FIELD_LIMIT; field++)
         for (struct span rest = span_of(names[field]); rest.length > 0;)
             if (span_is_nocase(span_word(&rest), wanted))
@@ -64,13 +65,15 @@ static unsigned fields_named_in(struct span line)
 {
     unsigned fields = 0;
     size_t start = 0;
+    bool delimited = span_find(line, ",") || span_find(line, ";") || span_find(line, "|");
     for (size_t i = 0; i <= line.length; i++) {
-        char c = i < line.length ? line.data[i] : ' ';
-        if (is_letter(c) || c == '_' || c == '#' || (is_digit(c) && i > start))
+        char c = i < line.length ? line.data[i] : ',';
+        if (is_letter(c) || (c == ' ' && delimited) || c == '_' || c == '#' ||
+            (is_digit(c) && i > start))
             continue;
         if (c == '\0' || !strchr(" \t,;|\"", c))
             return 0;
-        fields |= 1U << field_named((struct span){line.data + start, i - start});
+        fields |= 1U << field_named(span_trim((struct span){line.data + start, i - start}));
         start = i + 1;
     }
     return fields & ~(1U << FIELD_LIMIT);
@@ -84,7 +87,7 @@ static bool name_a_histogram(unsigned fields)
 
 bool export_has_headings(struct span text)
 {
-    if (!span_find_nocase(text, "WAIT_TIME_MI"))
+    if (!span_find_nocase(text, "WAIT_TIME_MI") && !span_find_nocase(text, "WAIT TIME MI"))
         return false;
     unsigned fields = 0;
     for (struct span line; span_line(&text, &line);)

@@ -13,6 +13,7 @@ struct snapshot {
 struct stream {
     struct map counters;
     bool started;
+    bool has_holes; /* the baseline may have lost rows */
     int64_t position, startup;
 };
 
@@ -99,6 +100,14 @@ static void store_counters(struct map *counters, struct snapshot snapshot)
     for (size_t i = 0; i < snapshot.count; i++)
         *map_insert(counters, reading_counter(&snapshot.items[i])) =
             (uint64_t)snapshot.items[i].count;
+}
+
+/* A counter whose baseline was lost would bring all its waits since startup into one interval. */
+static void fill_holes(struct map *counters, struct snapshot snapshot)
+{
+    for (size_t i = 0; i < snapshot.count; i++)
+        if (!map_find(counters, reading_counter(&snapshot.items[i])))
+            store_counters(counters, (struct snapshot){&snapshot.items[i], 1});
 }
 
 static void clear_counters(struct map *counters)
@@ -217,6 +226,9 @@ static void add_snapshot(struct series *series, struct snapshot snapshot, bool i
         (reading->startup != stream->startup || any_count_falls(&stream->counters, snapshot));
     if (restarted || !stream->started || series->export->deltas)
         clear_counters(&stream->counters);
+    else if (stream->has_holes)
+        fill_holes(&stream->counters, snapshot);
+    stream->has_holes = !stream->started && series->export->reader->input->skipped_lines > 0;
     series->restarts += restarted;
 
     int64_t from = to - series->step;

@@ -13,7 +13,7 @@ static void add(int64_t *sum, int64_t amount)
     *sum = MIN(*sum + amount, SUM_LIMIT);
 }
 
-static void add_spent(struct spent *sum, const struct spent *more)
+static ALWAYS_INLINE void add_spent(struct spent *sum, const struct spent *more)
 {
     add(&sum->waited, more->waited);
     add(&sum->elapsed, more->elapsed);

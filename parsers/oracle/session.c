@@ -52,7 +52,7 @@ static void release_waits(struct session *session, struct cursor *cursor, int64_
     cursor->held.count = 0;
 }
 
-static void release_last_call(struct session *session)
+static ALWAYS_INLINE void release_last_call(struct session *session)
 {
     if (session->has_last_call)
         trace_rows_add_call(session->rows, &session->last_call);
@@ -60,7 +60,7 @@ static void release_last_call(struct session *session)
 }
 
 /* The ticks by which an operation extends the session's traced time. */
-static int64_t advance(struct session *session, int64_t tim, int64_t elapsed)
+static ALWAYS_INLINE int64_t advance(struct session *session, int64_t tim, int64_t elapsed)
 {
     int64_t start = tim - elapsed;
     /* Time runs backwards where files were joined. */
@@ -79,12 +79,13 @@ static bool may_hold(const struct session *session, const struct cursor *cursor,
 {
     if (cursor->number == 0 || cursor->held.count >= HOLD_LIMIT)
         return false;
-    /* Releases that print CLOSE do so before they reuse a slot. */
-    return !session->hasty || (!cursor->open && (cursor->held.count == 0 ||
-                                                 tim - cursor->held.items[0].tim < SECOND_TICKS));
+    /* A watcher cannot wait for a long call to end: it takes an open cursor at its word. */
+    return !session->rows->live ||
+           (!cursor->open &&
+            (cursor->held.count == 0 || tim - cursor->held.items[0].tim < SECOND_TICKS));
 }
 
-static void add_timed_wait(struct session *session, struct held_wait *wait)
+static ALWAYS_INLINE void add_timed_wait(struct session *session, struct held_wait *wait)
 {
     struct cursor *cursor = find_cursor(session, wait->cursor);
     wait->row.end = trace_clock_time(session->clock, wait->tim);
@@ -156,7 +157,7 @@ void session_wait(struct session *session, const struct record *record, int64_t 
         return;
     }
     *ARRAY_PUSH(&session->untimed) = wait;
-    if (session->started && (wait.ends_request || session->hasty))
+    if (session->started && (wait.ends_request || session->rows->live))
         place_untimed_after(session);
 }
 
@@ -177,7 +178,7 @@ void session_call(struct session *session, const struct record *record, int64_t 
 
     struct call_row *call = &session->last_call;
     call->row = (struct trace_row){
-        .op = trace_rows_op(session->rows, record->name)->value,
+        .op = trace_rows_call_op(session->rows, record),
         .kind = KIND_CALL,
         .object = NO_NUMBER,
         .file = NO_NUMBER,

@@ -29,12 +29,11 @@ struct cursor {
     struct held_waits held;
 };
 
-/* Zero-initialise but for the first four, and end with session_finish. */
+/* Zero-initialise but for the first three, and end with session_finish. */
 struct session {
     struct trace_rows *rows;
     const struct trace_clock *clock;
     set_id stem;
-    bool hasty; /* someone is watching: hold waits only briefly */
 
     ARRAY(struct cursor) cursors;
     struct map cursor_index; /* number to position + 1 */

@@ -39,8 +39,7 @@ static void enter_session(struct trace *trace, struct span name)
     set_id stem = labels_add(trace->reader->labels, trace->process, DIM_SESSION, name);
     uint64_t *position = map_insert(&trace->session_index, stem);
     if (*position == 0) {
-        *ARRAY_PUSH(&trace->sessions) = (struct session){&trace->rows, &trace->clock, stem,
-                                                         source_is_live(trace->reader->source)};
+        *ARRAY_PUSH(&trace->sessions) = (struct session){&trace->rows, &trace->clock, stem};
         *position = trace->sessions.count;
     }
     trace->session = &trace->sessions.items[*position - 1];
@@ -333,7 +332,7 @@ static bool read_trace(struct reader *reader)
     trace->clock = (struct trace_clock){.tick = MICROSECOND_TICK, .last = NO_NUMBER};
     trace->scale_ticks = settings_get(reader->options->settings, "scale-ticks") != NULL;
     trace->process = reader->input->labels;
-    trace_rows_init(&trace->rows, reader->store);
+    trace_rows_init(&trace->rows, reader->store, source_is_live(reader->source));
     enter_session(trace, SPAN(""));
     describe_clock(trace);
 
@@ -343,8 +342,7 @@ static bool read_trace(struct reader *reader)
     for (size_t i = 0; i < trace->sessions.count; i++)
         session_finish(&trace->sessions.items[i]);
     describe_clock(trace);
-    if (trace->clock.correction != 0 && !source_is_live(reader->source))
-        trace_rows_shift(&trace->rows, trace->clock.correction);
+    trace_rows_finish(&trace->rows, trace->rows.live ? 0 : trace->clock.correction);
     add_notes(trace);
 
     bool empty = trace->waits + trace->calls == 0;

@@ -6,9 +6,13 @@
 #include "parsers/oracle/trace_clock.h"
 #include "store/oracle_names.h"
 
-void trace_rows_init(struct trace_rows *rows, struct store *store)
+/* Rows keep the order of their lines until there are this many. */
+#define ORDERED_ROWS 65536
+
+void trace_rows_init(struct trace_rows *rows, struct store *store, bool live)
 {
     rows->store = store;
+    rows->live = live;
     rows->tick = rows->cpu_tick = MICROSECOND_TICK;
     rows->advance = store_column(store, ORACLE_ADVANCE);
     rows->cpu = store_column(store, ORACLE_CPU);
@@ -20,21 +24,37 @@ void trace_rows_init(struct trace_rows *rows, struct store *store)
     rows->misses = store_column(store, ORACLE_MISSES);
 }
 
-/* The length and both ends tell names apart well enough for a cache. */
-static uint64_t quick_hash(struct span name)
+static ALWAYS_INLINE uint64_t word_at(const char *bytes)
 {
-    uint64_t head = (uint8_t)name.data[0], tail = (uint8_t)name.data[name.length - 1];
-    if (name.length >= sizeof head) {
-        memcpy(&head, name.data, sizeof head);
-        memcpy(&tail, span_end(name) - sizeof tail, sizeof tail);
-    }
-    return hash_integer(head + tail * 31 + name.length);
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
+/* The length and both ends tell names apart well enough for a cache. */
+static ALWAYS_INLINE uint64_t quick_hash(struct span name)
+{
+    if (name.length < 8)
+        return hash_bytes(name);
+    return hash_integer(word_at(name.data) + word_at(span_end(name) - 8) * 31 + name.length);
+}
+
+/* Most names are 16 to 32 bytes, which two overlapping comparisons cover without a call. */
+static ALWAYS_INLINE bool is_named(const struct trace_op *op, struct span name)
+{
+    if (name.length != op->length)
+        return false;
+    if (name.length < 16 || name.length > 32)
+        return memcmp(name.data, op->text, name.length) == 0;
+    size_t tail = name.length - 16;
+    return memcmp(name.data, op->text, 16) == 0 &&
+           memcmp(name.data + tail, op->text + tail, 16) == 0;
 }
 
 const struct trace_op *trace_rows_op(struct trace_rows *rows, struct span name)
 {
     struct trace_op *op = &rows->ops[quick_hash(name) % COUNT_OF(rows->ops)];
-    if (LIKELY(span_equal(name, (struct span){op->text, op->length})))
+    if (LIKELY(is_named(op, name)))
         return op;
     op->value = labels_value(&rows->store->labels, DIM_OP, name);
     op->text = labels_text(&rows->store->labels, op->value);
@@ -52,7 +72,7 @@ static set_id find_set(struct trace_rows *rows, set_id stem, const struct trace_
                                  ((uint64_t)object << 20) + file);
     struct cached_set *cached = &rows->sets[hash % COUNT_OF(rows->sets)];
     if (LIKELY(cached->stem == stem && cached->op == row->op && cached->object == object &&
-               cached->file == file && labels_kind(&rows->store->labels, cached->set) == row->kind))
+               cached->file == file && cached->kind == row->kind))
         return cached->set;
     struct labels *labels = &rows->store->labels;
     set_id set = labels_with(labels, stem, row->op);
@@ -62,7 +82,7 @@ static set_id find_set(struct trace_rows *rows, set_id stem, const struct trace_
         set = labels_add_number(labels, set, DIM_OBJECT, row->object);
     if (row->file != NO_NUMBER)
         set = labels_add_number(labels, set, DIM_FILE, row->file);
-    *cached = (struct cached_set){stem, set, row->op, object, file};
+    *cached = (struct cached_set){stem, set, row->op, object, file, row->kind};
     return set;
 }
 
@@ -73,7 +93,7 @@ static int64_t to_ns(int64_t ticks, int64_t tick)
     return __builtin_mul_overflow(ticks, tick, &ns) || ns > LATENCY_MAX ? LATENCY_MAX + 1 : ns;
 }
 
-static void add_row(struct trace_rows *rows, set_id set, const struct trace_row *row)
+static ALWAYS_INLINE void add_row(struct trace_rows *rows, set_id set, const struct trace_row *row)
 {
     store_add_event(rows->store, set, row->end, to_ns(row->elapsed, rows->tick));
     store_set(rows->store, COLUMN_LOG_LINE, row->line);
@@ -92,7 +112,7 @@ static set_id with_error(struct labels *labels, set_id set, int32_t error)
     return error > 0 ? labels_add(labels, set, DIM_ERRNO, span_of(name)) : set;
 }
 
-void trace_rows_add_call(struct trace_rows *rows, const struct call_row *call)
+static void add_call(struct trace_rows *rows, const struct call_row *call)
 {
     struct store *store = rows->store;
     set_id set = find_set(rows, call->stem, &call->row);
@@ -108,6 +128,28 @@ void trace_rows_add_call(struct trace_rows *rows, const struct call_row *call)
     store_set(store, COLUMN_BYTES, call->bytes);
 }
 
+static void add_batched_calls(struct trace_rows *rows)
+{
+    store_seal(rows->store);
+    for (size_t i = 0; i < rows->batched.count; i++)
+        add_call(rows, &rows->batched.items[i]);
+    store_seal(rows->store);
+    rows->batched.count = 0;
+}
+
+/* Every row of a chunk pays for each of its columns, so in a large trace the calls, which have
+ * three times as many as waits, get chunks of their own. */
+void trace_rows_add_call(struct trace_rows *rows, const struct call_row *call)
+{
+    if (rows->live || rows->store->events.count < ORDERED_ROWS) {
+        add_call(rows, call);
+        return;
+    }
+    *ARRAY_PUSH(&rows->batched) = *call;
+    if (rows->batched.count == CHUNK_ROWS)
+        add_batched_calls(rows);
+}
+
 void trace_rows_add_parse_error(struct trace_rows *rows, set_id stem, int32_t error, int64_t time,
                                 int64_t line)
 {
@@ -118,6 +160,7 @@ void trace_rows_add_parse_error(struct trace_rows *rows, set_id stem, int32_t er
     store_set(rows->store, COLUMN_LOG_LINE, line);
 }
 
+/* A chunk that would leave the store's range of times stays where it is. */
 static void shift_chunks(struct rows *rows, size_t input, int64_t shift)
 {
     for (size_t i = rows->chunks.count; i > 0 && rows->chunks.items[i - 1]->input == input; i--) {
@@ -130,10 +173,11 @@ static void shift_chunks(struct rows *rows, size_t input, int64_t shift)
     }
 }
 
-void trace_rows_shift(struct trace_rows *rows, int64_t shift)
+void trace_rows_finish(struct trace_rows *rows, int64_t shift)
 {
     struct store *store = rows->store;
-    store_seal(store);
+    add_batched_calls(rows);
+    free(rows->batched.items);
     shift_chunks(&store->events, store->inputs.count - 1, shift);
     shift_chunks(&store->unmeasured, store->inputs.count - 1, shift);
 }

@@ -34,21 +34,34 @@ struct cached_set {
     set_id stem, set;
     value_id op;
     uint32_t object, file;
+    uint8_t kind;
 };
 
-/* Large: allocate it zeroed. */
+/* Large: allocate it zeroed. End with trace_rows_finish. */
 struct trace_rows {
     struct store *store;
     int64_t tick, cpu_tick; /* ns in one unit of durations, and of CPU time */
     column advance, cpu, waited, disk, query, current, rows, misses;
     struct trace_op ops[512];
-    struct cached_set sets[4096];
+    struct cached_set sets[16384];
+    value_id call_ops[CALL_OTHER];
+    bool live;
+    ARRAY(struct call_row) batched;
 };
 
-void trace_rows_init(struct trace_rows *rows, struct store *store);
+void trace_rows_init(struct trace_rows *rows, struct store *store, bool live);
 
 /* Valid until the next call. */
 const struct trace_op *trace_rows_op(struct trace_rows *rows, struct span name);
+
+static inline value_id trace_rows_call_op(struct trace_rows *rows, const struct record *call)
+{
+    if (call->call == CALL_OTHER)
+        return trace_rows_op(rows, call->name)->value;
+    if (UNLIKELY(rows->call_ops[call->call] == NO_VALUE))
+        rows->call_ops[call->call] = trace_rows_op(rows, call->name)->value;
+    return rows->call_ops[call->call];
+}
 
 /* `stem` has the labels of the session and the statement. */
 void trace_rows_add_wait(struct trace_rows *rows, set_id stem, const struct trace_row *wait);
@@ -56,5 +69,5 @@ void trace_rows_add_call(struct trace_rows *rows, const struct call_row *call);
 void trace_rows_add_parse_error(struct trace_rows *rows, set_id stem, int32_t error, int64_t time,
                                 int64_t line);
 
-/* Moves all rows of the current input in time, but for any that would leave the store's range. */
-void trace_rows_shift(struct trace_rows *rows, int64_t shift);
+/* Adds the last rows, and moves all those of the current input `shift` ns in time. */
+void trace_rows_finish(struct trace_rows *rows, int64_t shift);

@@ -151,3 +151,9 @@ hour() {
     printf '%s\n' SNAP_ID,EVENT_NAME,WAIT_TIME_MILLI,WAIT_COUNT 1,a,1,9 2,a,1,8 3,a,1,7 4,a,1,6 >deltas.csv
     same "$(event a .count deltas.csv)" 30
 }
+
+@test "a row lost from the baseline does not become an interval's waits" {
+    printf '%s\n' 'Snap Id,Event Name,Wait Time Milli,Wait Count' 1,a,1,100 1,a,2,#### 2,a,1,110 \
+        2,a,2,9000 3,a,1,110 3,a,2,9001 >holed.csv
+    same "$(json '[.totals.work.count, .inputs[0].skipped_lines]' holed.csv)" '[11,1]'
+}
