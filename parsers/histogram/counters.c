@@ -94,6 +94,29 @@ static bool any_count_fell(const struct bins *last, const struct bins *table)
     return false;
 }
 
+/* Unlike any_count_fell, this takes a bin that is not printed to be 0. */
+static bool holds_all_of(const struct bins *table, const struct bins *last)
+{
+    for (size_t i = 0; i < last->count; i++) {
+        const struct bin *now = find_bin(table, last->items[i].low);
+        if (last->items[i].count > (now ? now->count : 0))
+            return false;
+    }
+    return true;
+}
+
+bool counters_rename(struct counters *counters, uint64_t from, uint64_t to,
+                     const struct bins *table)
+{
+    if (!map_find(&counters->index, from) || map_find(&counters->index, to) ||
+        !holds_all_of(table, &counters_series(counters, from)->last))
+        return false;
+    uint64_t place = *map_find(&counters->index, from);
+    map_remove(&counters->index, from);
+    *map_insert(&counters->index, to) = place;
+    return true;
+}
+
 /* Merges two sorted lists from the back, so that bins above all others cost nothing to add. */
 static void insert_bins(struct bins *into, const struct bins *fresh)
 {
@@ -144,10 +167,7 @@ void counters_observe(struct counters *counters, uint64_t identity, const struct
         return;
     struct bins *last = &counters_series(counters, identity)->last;
     int64_t total = bins_total(last);
-    for (size_t i = 0; i < last->count; i++) {
-        const struct bin *now = find_bin(table, last->items[i].low);
-        counters->falls += last->items[i].count > (now ? now->count : 0);
-    }
+    counters->falls += !holds_all_of(table, last);
     if (total > 0) {
         counters->grew |= bins_total(table) > total || total >= TELLING_COUNT;
         if (++counters->repeats == REPEATS_TO_JUDGE && source_is_live(counters->reader->source))

@@ -37,6 +37,11 @@ void counters_forget(struct counters *counters);
 /* Created if new; valid until the next call. */
 struct series *counters_series(struct counters *counters, uint64_t identity);
 
+/* Moves a series to the identity `to` if that is new and sorted `table` has all of the series'
+ * counts or more. Returns whether it did. */
+bool counters_rename(struct counters *counters, uint64_t from, uint64_t to,
+                     const struct bins *table);
+
 /* Replaces sorted running counts by their rise. A bin that was not printed before counts from 0,
  * and one that is not printed now keeps its count. If any count fell, warns of a reset at `line`,
  * makes the table the new baseline and returns false. */

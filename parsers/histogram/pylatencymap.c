@@ -7,6 +7,7 @@
 
 #define YEAR_2001 (INT64_C(978307200) * NS_PER_S)
 #define AWR_ORIGIN (INT64_C(1262304000) * NS_PER_S) /* 2010-01-01 */
+#define SAME_MOMENT (50 * NS_PER_MS)
 
 struct parser {
     struct reader *reader;
@@ -145,17 +146,39 @@ static void store_interval(struct parser *parser, struct series *series, struct 
     parser->intervals++;
 }
 
+/* PyLatencyMap takes each record from the one before, whatever their labels, and a script may put
+ * a count or a time in its label. But records printed at one moment are series side by side, and
+ * one that comes long after the others is from another run. */
+static void follow_label(struct parser *parser, int64_t time)
+{
+    if (parser->record.label.length == 0)
+        return;
+    uint64_t before = parser->identity;
+    parser->identity = hash_bytes(buffer_span(&parser->record.label));
+    if (parser->identity == before || parser->records == 0)
+        return;
+    const struct series *series = counters_series(&parser->counters, before);
+    if (time != UNKNOWN_TIME && series->time != UNKNOWN_TIME) {
+        int64_t usual = series->stored.to - series->stored.from, pause = time - series->time;
+        if (pause < MAX(usual / 10, SAME_MOMENT) || (usual > 0 && pause / 10 > usual))
+            return;
+    }
+    if (counters_rename(&parser->counters, before, parser->identity, &parser->record.bins) &&
+        parser->counters.cumulative)
+        reader_warn(parser->reader, "the label changes while the counts go on rising, so the "
+                                    "records are read as one series");
+}
+
 static void take_record(struct parser *parser)
 {
     struct record *record = &parser->record;
     struct counters *counters = &parser->counters;
-    if (record->label.length > 0)
-        parser->identity = hash_bytes(buffer_span(&record->label));
+    int64_t time = record_time(parser), unit = unit_of(parser);
+    follow_label(parser, time);
     if (!counters->cumulative)
         counters_observe(counters, ~parser->identity, &record->bins);
     struct series *series = counters_series(counters, parser->identity);
     enum datasource source = source_of(parser);
-    int64_t time = record_time(parser), unit = unit_of(parser);
     bool is_baseline = counters->cumulative && series->unit_ns != unit;
     series->unit_ns = unit;
     series->printings++;

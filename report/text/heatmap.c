@@ -16,7 +16,7 @@ enum {
 };
 
 /* Each level of an automatic scale starts at this many times the one below. */
-#define LEVEL_RATIO 3.0
+#define LEVEL_RATIO 2.0
 
 /* xterm colours, by level. */
 static const uint8_t palettes[][LEVEL_UNUSED + 1] = {

@@ -87,6 +87,13 @@ END
     same "$(json '[.span_ns, (.groups[] | .key[0], .count)]' r.txt)" '[2000000000,"read",20,"write",2]'
 }
 
+@test "a label that changes in every record is still one series" {
+    for time in 1 2 3; do record "$time" "label, sample $time" "8, $((time * 10))"; done >r.txt
+    same "$(total .count r.txt)" 20
+    { record 4 "label, other" "8, 5" && record 5 "label, other" "8, 6"; } >>r.txt
+    same "$(total .count r.txt)" 21
+}
+
 @test "records without a usable clock" {
     { record - "8, 1" && record - "8, 2" && record - "8, 4"; } >r.txt
     same "$(json .span_ns r.txt)" null
