@@ -51,7 +51,7 @@ static bool take_edge(struct span *text, int64_t *edge)
     if (!take_integer(text, edge))
         return false;
     const char *suffix =
-        text->length > 0 ? memchr(suffixes, text->data[0], strlen(suffixes)) : NULL;
+        text->length > 0 && is_letter(text->data[0]) ? strchr(suffixes, text->data[0]) : NULL;
     int shift = suffix ? 10 * (int)(suffix - suffixes + 1) : 0;
     int64_t limit = INT64_C(1) << (62 - shift);
     *edge = CLAMP(*edge, -limit, limit) * (INT64_C(1) << shift);

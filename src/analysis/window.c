@@ -17,8 +17,9 @@ void window_clear(struct window *window)
     for (size_t age = 0; age < window_length(window); age++)
         map_free(&window_column(window, age)->bounds);
     free(window->columns);
-    *window = (struct window){window->capacity, window->event_width, window->column_done,
-                              window->context};
+    window->columns = NULL;
+    window->added = window->events = 0;
+    window->has_events = window->estimated = false;
 }
 
 static int bit_length(int64_t value)

@@ -50,7 +50,7 @@ static struct row_plan plan_rows(const struct window *window, size_t columns,
     if (count > most && count <= most + most / 4 && !request->min_latency)
         plan.low += count - most;
     else
-        plan.stride = (count + most - 1) / most;
+        plan.stride = MAX((count + most - 1) / most, 1);
     return plan;
 }
 
