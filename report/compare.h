@@ -12,7 +12,7 @@ struct compare_report {
     const char *title;               /* --title, or NULL */
     const char *sources[SIDE_COUNT]; /* "base.latr", "runs/new (5 runs)" */
     const char *filters;             /* the selection options as typed; "" if none */
-    size_t top;                      /* rows in the table; a regressed one is never left out */
+    size_t top;                      /* rows in the table */
     struct heat_scale scale;
 };
 

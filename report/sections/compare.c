@@ -37,11 +37,10 @@ void describe_outcome(struct buffer *out, const struct comparison *comparison)
     }
 }
 
-static size_t rows_shown(const struct compare_report *report)
+/* Whether the row is among the first section's sentences. */
+static bool has_sentence(const struct compare_report *report, size_t index)
 {
-    const struct comparison *comparison = report->comparison;
-    size_t wanted = MAX(report->top, comparison->verdict_counts[VERDICT_REGRESSED]);
-    return MIN(wanted, comparison->rows.count);
+    return index < report->top && report->comparison->rows.items[index].verdict <= VERDICT_IMPROVED;
 }
 
 static void describe_shift(struct section *section, const struct comparison *comparison)
@@ -68,10 +67,8 @@ static void describe_verdict(struct document *document, const struct compare_rep
     struct buffer text = {0};
     describe_outcome(&text, comparison);
     struct section *section = document_section(document, "verdict", "%s", text.data);
-    for (size_t i = 0; i < rows_shown(report); i++) {
+    for (size_t i = 0; i < comparison->rows.count && has_sentence(report, i); i++) {
         const struct compare_row *row = &comparison->rows.items[i];
-        if (row->verdict > VERDICT_IMPROVED)
-            break;
         buffer_clear(&text);
         describe_row_name(&text, row);
         buffer_printf(&text, " %s%s: ", row->verdict == VERDICT_SUSPECT ? "is " : "",
@@ -128,29 +125,46 @@ static void add_row(struct table *table, const struct comparison *comparison,
     add_statistic(table, comparison, row, STAT_MEAN, !has_distribution);
 }
 
-/* One note for each run of rows that share a quiet verdict and its reason. */
-static void describe_quiet_rows(struct section *section, const struct compare_report *report)
+/* Quiet rows share a few reasons; those that changed each have their own, which is left out. */
+static const char *shared_reason(const struct compare_row *row)
 {
-    const struct comparison *comparison = report->comparison;
-    struct strings said = {0};
-    for (size_t first = 0; first < comparison->rows.count; first++) {
-        const struct compare_row *lead = &comparison->rows.items[first];
-        if (lead->verdict <= VERDICT_IMPROVED || strings_contain(&said, lead->reason))
-            continue;
-        strings_add(&said, "%s", lead->reason);
-        struct buffer names = {0};
-        size_t count = 0;
-        for (size_t i = first; i < comparison->rows.count; i++) {
-            const struct compare_row *row = &comparison->rows.items[i];
-            if (strcmp(row->reason, lead->reason) == 0 && count++ < NAMES_IN_A_NOTE)
-                buffer_printf(&names, "%s%s", count > 1 ? ", " : "", row->name);
-        }
-        if (count > NAMES_IN_A_NOTE)
-            buffer_printf(&names, " and %zu more", count - NAMES_IN_A_NOTE);
-        section_add(section, BLOCK_NOTE, "%s (%s): %s.", verdict_name(lead->verdict), lead->reason,
-                    buffer_text(&names));
-        buffer_free(&names);
+    return row->verdict <= VERDICT_IMPROVED ? "beyond the table" : row->reason;
+}
+
+static void name_rows_like(struct section *section, const struct comparison *comparison,
+                           size_t first)
+{
+    const struct compare_row *lead = &comparison->rows.items[first];
+    struct buffer names = {0};
+    size_t count = 0;
+    for (size_t i = first; i < comparison->rows.count; i++) {
+        const struct compare_row *row = &comparison->rows.items[i];
+        if (row->verdict == lead->verdict && strcmp(shared_reason(row), shared_reason(lead)) == 0 &&
+            count++ < NAMES_IN_A_NOTE)
+            buffer_printf(&names, "%s%s", count > 1 ? ", " : "", row->name);
     }
+    if (count > NAMES_IN_A_NOTE)
+        buffer_printf(&names, " and %zu more", count - NAMES_IN_A_NOTE);
+    section_add(section, BLOCK_NOTE, "%s (%s): %s.", verdict_name(lead->verdict),
+                shared_reason(lead), buffer_text(&names));
+    buffer_free(&names);
+}
+
+/* The rows that have no sentence, in one note for each verdict and reason. */
+static void describe_other_rows(struct section *section, const struct compare_report *report)
+{
+    struct strings said = {0};
+    struct buffer key = {0};
+    for (size_t i = 0; i < report->comparison->rows.count; i++) {
+        const struct compare_row *row = &report->comparison->rows.items[i];
+        buffer_clear(&key);
+        buffer_printf(&key, "%s %s", verdict_name(row->verdict), shared_reason(row));
+        if (has_sentence(report, i) || strings_contain(&said, key.data))
+            continue;
+        strings_add(&said, "%s", key.data);
+        name_rows_like(section, report->comparison, i);
+    }
+    buffer_free(&key);
     strings_free(&said);
 }
 
@@ -165,14 +179,14 @@ static void describe_rows(struct document *document, const struct compare_report
                                                  ">after|>change|>mean|>after|>change");
     free(table->columns.items[0].title);
     table->columns.items[0].title = buffer_take(&by);
-    size_t shown = rows_shown(report);
+    size_t shown = MIN(report->top, comparison->rows.count);
     for (size_t i = 0; i < shown; i++)
         add_row(table, comparison, &comparison->rows.items[i]);
     if (shown < comparison->rows.count)
         section_add(section, BLOCK_NOTE,
-                    "%zu more rows, none regressed; --top or --json shows them.",
+                    "%zu more rows; --top or --json shows them.",
                     comparison->rows.count - shown);
-    describe_quiet_rows(section, report);
+    describe_other_rows(section, report);
 }
 
 static void describe_method(struct document *document, const struct comparison *comparison)

@@ -223,13 +223,20 @@ struct view *compare_row_view(const struct comparison *comparison, const struct 
     return view;
 }
 
+/* A format's own label that never varies says nothing about where. */
+static bool is_a_place(const struct labels *labels, value_id value)
+{
+    dimension dim = labels->value_dimensions[value];
+    return dim < DIM_BUILT_IN_COUNT || labels->values_in[dim] > 1;
+}
+
 static void find_place(const struct comparison *comparison, struct compare_row *row)
 {
     struct view *base = compare_row_view(comparison, row, comparison->typical_runs[SIDE_BASE]);
     struct view *now = compare_row_view(comparison, row, comparison->typical_runs[SIDE_NEW]);
     enum added added = row->about_count ? ADDED_CALLS : ADDED_TIME;
     struct attribution found;
-    if (attribute_regression(base, now, added, &found)) {
+    if (attribute_regression(base, now, added, &found) && is_a_place(now->labels, found.value)) {
         struct buffer text = {0};
         attribution_describe(&text, now, added, &found);
         row->place = buffer_take(&text);

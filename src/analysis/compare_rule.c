@@ -241,7 +241,7 @@ static void judge_count(const struct judge *judge, struct compare_row *row)
         decide(row, verdict, "calls %s from %s to %s (%s)", rose ? "rose" : "fell", from.text,
                to.text, format_factor((double)now->count / (double)base->count).text);
     else
-        decide(row, verdict, "its %s %s to %s the baseline's (%s calls before, %s after)",
+        decide(row, verdict, "its %s %s to %s the baseline's (from %s to %s calls)",
                basis == COUNTS_RATE ? "rate" : "share of the calls", rose ? "rose" : "fell",
                format_factor(change).text, from.text, to.text);
     row->about_count = true;
