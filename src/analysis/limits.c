@@ -138,8 +138,8 @@ static void bound_sum(void *context, unsigned worker, const struct batch *batch)
     (void)worker;
     struct measure *sum = context;
     for (size_t row = 0; row < batch->count; row++) {
-        const struct bucket *bucket = batch->buckets ? batch->buckets[row] : NULL;
-        if (bucket && bucket->sum_kind == SUM_ESTIMATED) {
+        if (batch->buckets && batch->buckets[row]->sum_kind == SUM_ESTIMATED) {
+            const struct bucket *bucket = batch->buckets[row];
             add_product(&sum->least, bucket->count, bucket->low);
             add_product(&sum->most, bucket->count, bucket->high - (bucket->high != OPEN_END));
         } else {

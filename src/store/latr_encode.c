@@ -151,7 +151,7 @@ static void choose_predictors(struct row_order *order, const int64_t *left, cons
         while (counts[group] < MIN(GROUP_MIN_ROWS, order->starts[group + 1] - order->starts[group]))
             counts[order->group[rows++]]++;
 
-    uint64_t costs[TABLE_MAX_CLASSES];
+    uint64_t costs[TABLE_MAX_CLASSES] = {0};
     for (unsigned code = 0; code < 2 * PREDICTOR_COUNT; code += left ? 1 : 2) {
         struct plan plans[TABLE_MAX_CLASSES];
         for (size_t group = 0; group < order->groups; group++)
