@@ -40,6 +40,7 @@ struct time_axis {
     int64_t from, to;
     enum clock_kind clock; /* CLOCK_RELATIVE labels any trace by the time since `origin` */
     int64_t origin;
+    int64_t resolution; /* no ticks are finer */
     bool counts_tables; /* with no clock: histograms are numbered, not operations */
 };
 

@@ -78,7 +78,7 @@ void colour_scale_settle(struct colour_scale *scale, double maximum)
     /* Spread over more decades than these, busy cells would look no different from quiet ones. */
     double faintest = scale->high / (scale->ramp == RAMP_FREQUENCY ? 1e5 : 1e4);
     scale->open_low = scale->low < faintest;
-    scale->low = round_outwards(CLAMP(scale->low, faintest, scale->high / 2), scale->open_low);
+    scale->low = round_outwards(CLAMP(scale->low, faintest, scale->high / 10), scale->open_low);
 }
 
 static double level_of(const struct colour_scale *scale, double size)

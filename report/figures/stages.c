@@ -167,10 +167,15 @@ static double draw_over_time(struct canvas *canvas, double y, const struct scene
                    &stack);
     if (profile->parts.items[profile->parts.count - 1].beside) {
         stack.beside = true;
-        y = draw_heading(canvas, y, "Beside the latency",
-                         "not one of the parts above; the share compares it with their total",
+        y = draw_heading(canvas, y + 6, "Alongside",
+                         "time that is not one of the parts above, as a share of their total",
                          NULL);
-        y = draw_stack(canvas, draw_key(canvas, y - 4, profile, true), BESIDE_HEIGHT, &stack);
+        y = draw_key(canvas, y - 4, profile, true);
+        bool any = false;
+        for (size_t i = 0; i < profile->parts.count; i++)
+            any |= profile->parts.items[i].beside && profile->parts.items[i].all > 0;
+        if (any)
+            y = draw_stack(canvas, y, BESIDE_HEIGHT, &stack);
     }
     free(times);
     return y;

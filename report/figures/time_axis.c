@@ -14,6 +14,7 @@ struct time_axis time_axis_of(const struct grid_axes *axes, const struct view *v
         .to = axes->time_edges[axes->columns],
         .clock = store->clock,
         .origin = store->clock == CLOCK_RELATIVE ? store->start : 0,
+        .resolution = store->clock == CLOCK_NONE ? 1 : store->time_resolution,
         .counts_tables = store->events.count == 0 && store->buckets.count > 0,
     };
 }
@@ -77,7 +78,8 @@ static int64_t choose_step(const struct canvas *canvas, const struct time_axis *
 {
     int64_t last = MIN(axis->to, TIME_MAX), span = MAX(last - axis->from, 1);
     bool timed = axis->clock != CLOCK_NONE;
-    int64_t step = grid_round_step(span / (int64_t)(width / 70) + 1, timed);
+    int64_t step = grid_round_step(
+        MAX(span / (int64_t)(width / 70) + 1, MIN(axis->resolution, NS_PER_S)), timed);
     while (step < span / 2) {
         double widest = 0;
         for (int64_t time = first_tick(axis, step); time <= last; time += step)

@@ -53,8 +53,12 @@ static struct interval time_reach(const struct view *view, const struct extent *
 {
     if (extent->events + extent->buckets == 0)
         return (struct interval){view->store->start, MAX(view->store->end, view->store->start)};
-    bool ordered = view->store->clock == CLOCK_NONE && extent->buckets == 0;
-    int64_t from = ordered ? extent->first_end : MIN(extent->start, extent->first_end);
+    /* A start that the clock cannot tell from the first completion would only add an empty column.
+     */
+    bool no_start = view->store->clock == CLOCK_NONE ||
+                    extent->first_end - extent->start < view->store->time_resolution;
+    int64_t from = no_start && extent->buckets == 0 ? extent->first_end
+                                                    : MIN(extent->start, extent->first_end);
     if (extent->buckets == 0)
         from = CLAMP(view->from, from, extent->first_end);
     return (struct interval){from, MAX(extent->end - (extent->events == 0), from)};
