@@ -258,6 +258,5 @@ double draw_distributions(struct canvas *canvas, const struct scene *scene)
     free(dimensions);
     return draw_scene_notes(canvas, y, scene, NOTE_FOCUS | NOTE_CELLS,
                             "Bars are weighted by latency: 2 loads of 100 cycles stand twice as "
-                            "tall as 10 loads of 10. The hardware measures from issue to "
-                            "retirement, so a fast load behind a slow one looks slow.");
+                            "tall as 10 loads of 10.");
 }

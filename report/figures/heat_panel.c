@@ -45,25 +45,28 @@ void heat_scale_include(struct colour_scale *scale, const struct grid *grid, enu
     free(values);
 }
 
+bool counts_samples(const struct view *view)
+{
+    return view->unit == UNIT_CYCLES && !view->weight_by_period;
+}
+
+#define PER_COLUMN(what)                                                   \
+    {                                                                      \
+        what " per second, by latency", what " per histogram, by latency", \
+            what " per cell, by latency"                                   \
+    }
+
 static const char *detail_of(const struct grid *grid, enum measure measure, const struct view *view)
 {
-    static const char *const details[][3] = {
-        {"operations per second, by latency", "operations per histogram, by latency",
-         "operations per cell, by latency"},
-        {"time waited per second, by latency", "time waited per histogram, by latency",
-         "time waited per cell, by latency"},
-        {"estimated time waited per second, by latency",
-         "estimated time waited per histogram, by latency",
-         "estimated time waited per cell, by latency"},
-        {"cycles waited per second, by latency", "cycles waited per histogram, by latency",
-         "cycles waited per cell, by latency"},
-    };
-    size_t what = measure == FREQUENCY        ? 0
-                  : grid->estimated           ? 2
-                  : view->unit == UNIT_CYCLES ? 3
-                                              : 1;
+    static const char *const operations[] = PER_COLUMN("operations");
+    static const char *const samples[] = PER_COLUMN("samples");
+    static const char *const time[] = PER_COLUMN("time waited");
+    static const char *const estimate[] = PER_COLUMN("estimated time waited");
+    static const char *const cycles[] = PER_COLUMN("cycles waited");
     size_t per = view->store->clock != CLOCK_NONE ? 0 : view->store->events.count == 0 ? 1 : 2;
-    return details[what][per];
+    if (measure == FREQUENCY)
+        return counts_samples(view) ? samples[per] : operations[per];
+    return grid->estimated ? estimate[per] : view->unit == UNIT_CYCLES ? cycles[per] : time[per];
 }
 
 struct heat_panel heat_panel_of(const struct grid *grid, enum measure measure,
@@ -177,7 +180,7 @@ static void draw_marginal(struct canvas *canvas, struct box area, const struct h
         bars[i].width = MAX(round(bars[i].width / widest * area.width), 2);
     canvas_boxes(canvas, bars, count, ramp_colour(panel->scale->ramp, 0.35));
     canvas_text(canvas, area.x + 8, area.y + area.height + 17, (struct pen){FONT_NOTE, INK_SOFT},
-                panel->measure == FREQUENCY ? "all operations" : "all time waited");
+                panel->measure == FREQUENCY ? "total count" : "total time");
     free(bars);
 }
 

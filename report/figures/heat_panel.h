@@ -12,6 +12,9 @@
 
 enum measure { FREQUENCY, INTENSITY };
 
+/* Whether the counts are of samples, each of which stands for many operations. */
+bool counts_samples(const struct view *view);
+
 /* A value for each cell, indexed as the grid is: operations or time waited, per second recorded,
  * or with no clock per cell. The caller frees them. */
 double *heat_values(const struct grid *grid, enum measure measure, const struct view *view);

@@ -106,6 +106,25 @@ void draw_latency_lines(struct canvas *canvas, struct box plot, const struct lat
     }
 }
 
+double draw_line_key(struct canvas *canvas, double left, double right, double top,
+                     const struct marks *marks)
+{
+    double x = left, y = top + 8;
+    for (size_t i = 0; i < marks->line_count; i++) {
+        const struct latency_line *line = &marks->lines[i];
+        double width = 40 + canvas_text_width(canvas, FONT_NOTE, line->label.text);
+        if (x + width > right) {
+            x = left;
+            y += 22;
+        }
+        canvas_across(canvas, x, x + 32, y, line->stroke);
+        canvas_text(canvas, x + 40, y, (struct pen){FONT_NOTE, line->stroke.colour},
+                    line->label.text);
+        x += width + 24;
+    }
+    return marks->line_count > 0 ? y + 20 : top;
+}
+
 void draw_upright_lines(struct canvas *canvas, struct box plot, const struct latency_axis *axis,
                         const struct marks *marks)
 {

@@ -40,6 +40,10 @@ void marks_widen(const struct marks *marks, struct latency_axis *axis);
 void draw_latency_lines(struct canvas *canvas, struct box plot, const struct latency_axis *axis,
                         const struct marks *marks, bool labelled);
 
+/* A key to lines that are drawn without labels; returns the y below it. */
+double draw_line_key(struct canvas *canvas, double left, double right, double top,
+                     const struct marks *marks);
+
 #define UPRIGHT_LABELS_HEIGHT 22
 /* The same where latency runs from left to right, with the labels above the plot. */
 void draw_upright_lines(struct canvas *canvas, struct box plot, const struct latency_axis *axis,

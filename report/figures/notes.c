@@ -49,6 +49,9 @@ static void note_recording(struct strings *notes, const struct scene *scene)
     if (averaged)
         strings_add(notes, "Each event is an average over a window, which hides single slow "
                            "operations.");
+    if (store->unit == UNIT_CYCLES)
+        strings_add(notes, "The hardware measures from issue to retirement, so a fast load behind "
+                           "a slow one looks slow.");
     if (store->unit == UNIT_UNKNOWN)
         strings_add(notes, "The trace names no unit, so latencies are its raw values; give one "
                            "with --unit.");

@@ -127,6 +127,7 @@ static double draw_small_maps(struct canvas *canvas, double top, const struct sc
                   heat_panel_of(scene->grid, FREQUENCY, summary->view, &scale).detail, dimensions);
     top = draw_heading(canvas, top, "Operations", detail, &scale);
     free(detail);
+    top = draw_line_key(canvas, PLOT_LEFT, SHEET_RIGHT, top, &scene->bounds);
     double y = draw_panels(canvas, top, scene, series, grids, &scale);
     for (size_t i = 0; i < series->count; i++)
         grid_free(grids[i]);

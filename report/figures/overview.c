@@ -45,9 +45,11 @@ static double draw_tiles(struct canvas *canvas, double top, const struct scene *
         const char *name;
         struct short_text value;
     } tiles[] = {
-        {scene->summary->focus_kind == KIND_IDLE ? "idle waits" : "operations",
+        {scene->summary->focus_kind == KIND_IDLE ? "idle waits"
+         : counts_samples(scene->focus)          ? "samples"
+                                                 : "operations",
          short_count(figures->count)},
-        {"time waited", total_text(figures, unit)},
+        {unit == UNIT_CYCLES ? "cycles waited" : "time waited", total_text(figures, unit)},
         {"p50", percentile_text(totals, scene->total, P50, unit)},
         {"p99", percentile_text(totals, scene->total, P99, unit)},
         {"max", maximum_text(totals, scene->total, unit)},

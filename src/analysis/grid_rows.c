@@ -142,9 +142,11 @@ static void settle_reach(struct reach *reach, const struct grid_request *request
         reach->low = resolution;
     reach->high = MAX(reach->high, reach->low);
     if (reach->high / 4 < reach->low) {
-        if (!reach->zero && reach->low / 2 >= resolution)
-            reach->low /= 2;
-        reach->high = MIN(2 * reach->high, HIGHEST);
+        double room = sqrt(4 * (double)reach->low / (double)reach->high);
+        int64_t lower = (int64_t)((double)reach->low / MAX(room, 1));
+        if (!reach->zero && lower >= resolution)
+            reach->low = lower;
+        reach->high = MAX(MIN((int64_t)((double)reach->high * room), HIGHEST), reach->high);
     }
     if (request->min_latency > 0) {
         reach->low = MIN(request->min_latency, HIGHEST);
