@@ -122,6 +122,23 @@ static enum latency_rank rank_latency(unsigned words, const struct title_meaning
     return has_unit || (words & WORD_TIME) ? MAY_BE_LATENCY : NOT_LATENCY;
 }
 
+/* Copies the title with the spaces and brackets of other keyboards made plain. */
+static struct span plain_punctuation(struct span title, char text[static LONGEST_TITLE])
+{
+    size_t length = 0;
+    for (; title.length > 0; length++) {
+        if (span_eat(&title, "\uff08")) {
+            text[length] = '(';
+        } else if (span_eat(&title, "\uff09") || span_eat(&title, "\u00a0") || span_eat(&title, "\u3000")) {
+            text[length] = ' ';
+        } else {
+            text[length] = title.data[0];
+            title = span_skip(title, 1);
+        }
+    }
+    return (struct span){text, length};
+}
+
 struct title_meaning csv_title_meaning(struct span title)
 {
     const unsigned stamps = WORD_STAMP | WORD_START | WORD_END;
@@ -130,7 +147,8 @@ struct title_meaning csv_title_meaning(struct span title)
     bool bracketed = false;
     if (title.length > LONGEST_TITLE)
         return meaning;
-    struct span rest = title;
+    char plain[LONGEST_TITLE];
+    struct span rest = plain_punctuation(title, plain);
     for (struct span word; (word = take_word(&rest, &bracketed)).length > 0;) {
         char lower[LONGEST_TITLE];
         for (size_t i = 0; i < word.length; i++)

@@ -55,10 +55,17 @@ static bool take_call_name(struct span *text, struct call *call)
     return true;
 }
 
+/* Where one thread is traced, the call comes first, and a path in it may look like "/tid ". */
+static bool opens_with_call(struct span line)
+{
+    return take_name(&line).length > 0 && span_eat(&line, "(") && take_name(&line).length > 0 &&
+           span_starts(line, ": ");
+}
+
 /* A thread's name may hold spaces, brackets and slashes: it ends at the "/tid " before a call. */
 static bool take_thread_and_name(struct span *line, struct call *call)
 {
-    const size_t longest_comm = 32;
+    const size_t longest_comm = opens_with_call(*line) ? 0 : 32;
     for (size_t at = 0; at < MIN(line->length, longest_comm); at++) {
         struct span after = span_skip(*line, at + 1), rest = after;
         if (line->data[at] != '/' || !take_integer(&rest, &call->thread) || !span_starts(rest, " "))

@@ -26,7 +26,7 @@ static bool add_class(struct table *table, const struct view *view, const struct
     table_latency(table, size->sum, view->unit);
     table_share(table, size->sum, whole);
     table_latency(table, size->p50, view->unit);
-    table_printf(table, "%s%s", format_latency(size->p99, view->unit).text, too_few ? "*" : "");
+    table_printf(table, "%s%s", too_few ? "*" : "", format_latency(size->p99, view->unit).text);
     table_latency(table, size->max, view->unit);
     if (view->unit == UNIT_NS && size->sum > 0)
         table_printf(table, "%s/s",
@@ -60,7 +60,7 @@ void describe_io_sizes(struct document *document, const struct report *report)
             marked |= add_class(table, view, &profile.classes.items[i], profile.sum);
         section_add(section, BLOCK_NOTE,
                     "Speed is bytes over time waited: that of one operation at a time.%s",
-                    marked ? " * Too few to differ from the maximum." : "");
+                    marked ? " A * marks too few samples." : "");
     }
     free(profile.classes.items);
 }

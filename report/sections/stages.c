@@ -172,7 +172,10 @@ static void say_what_rises(struct section *section, const struct breakdown *brea
     const struct stage_part *part = &breakdown->profile.parts.items[most];
     buffer_printf(&text, "The slowest tenth differ most in %s, %.1f%% of their time against %.1f%%",
                   part->name, percent(slowest[most]), percent(rest[most]));
-    put_meaning(&text, breakdown->view->store, part);
+    if (part == largest_within(breakdown, COLUMN_LATENCY)) /* it has just been explained */
+        buffer_putc(&text, '.');
+    else
+        put_meaning(&text, breakdown->view->store, part);
     section_add(section, BLOCK_TEXT, "%s", buffer_text(&text));
     buffer_free(&text);
 }

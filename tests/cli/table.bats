@@ -20,7 +20,7 @@ BY_OP='[.groups[] | [.key[0], .count, .errors, .sum]] | sort'
 @test "lustreslower: the threshold, lost samples and midnight" {
     contains "$(json .warnings "$T/lustreslower.txt")" "1 ms"
     contains "$(json .warnings "$T/lustreslower.txt")" 12
-    same "$(json '[.span_ns, .inputs[0].skipped_lines]' "$T/lustreslower.txt")" '[4001200000,0]'
+    same "$(json '[.span_ns, .inputs[0].skipped_lines]' "$T/lustreslower.txt")" '[4006500000,0]'
 }
 
 @test "lustreslower: latency by file, process and size" {
@@ -73,8 +73,11 @@ BY_OP='[.groups[] | [.key[0], .count, .errors, .sum]] | sort'
     same "$(grep -E '^ *(pg_|jbd2_|block_|balance_|write_|unmeasured).*%.*%.*%' report.txt |
         grep -oE '[0-9.]+%' | awk '{ sum[NR % 3] += $1 } END { printf "%.1f %.1f %.1f", sum[0], sum[1], sum[2] }')" \
         "100.0 100.0 100.0"
-    contains "$(tr -s ' \n' ' ' <report.txt)" "write_begin dominates"
+    contains "$(tr -s ' \n' ' ' <report.txt)" "balance_dirty dominates, with 40.0% of the time: throttling"
     contains "$(tr -s ' \n' ' ' <report.txt)" "slowest tenth differ most in balance_dirty"
+    latreport "$T/aliext4writeslower.txt" --max 10 2>/dev/null | tr -s ' \n' ' ' >report.txt
+    contains "$(<report.txt)" "write_begin dominates"
+    contains "$(<report.txt)" "Inside it pg_alloc is the largest stage"
 }
 
 @test "biosnoop: a blank disk, touching columns, and the queue beside the latency" {

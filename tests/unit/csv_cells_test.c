@@ -81,6 +81,7 @@ TEST(titles_give_their_meaning_and_unit)
     } cases[] = {
         {"latency_ms", CERTAINLY_LATENCY, false, NS_PER_MS},
         {"Duration (µs)", CERTAINLY_LATENCY, false, NS_PER_US},
+        {"duration\uff08ms\uff09", CERTAINLY_LATENCY, false, NS_PER_MS},
         {"durationNanos", CERTAINLY_LATENCY, false, 1},
         {"duration [min]", CERTAINLY_LATENCY, false, NS_PER_MINUTE},
         {"DELTAus", LIKELY_LATENCY, false, NS_PER_US},
