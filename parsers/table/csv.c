@@ -16,23 +16,22 @@ static bool holds_table(struct span text)
     return found;
 }
 
-/* Takes the first lines into `text`, after TEXT_PADDING bytes. A live source may pause sooner. */
-static struct span gather_head(struct lines *lines, struct buffer *text)
+/* Copies the first lines into `storage`. A live source may pause sooner. */
+static struct span gather_head(struct lines *lines, struct buffer *storage)
 {
     const int64_t most_tries = 100;
+    struct buffer text = {0};
     struct line line;
-    buffer_repeat(text, " ", TEXT_PADDING);
     while (lines_next(lines, &line)) {
-        buffer_append(text, line.text.data, line.text.length);
-        buffer_putc(text, '\n');
-        if (line.number >= HEAD_LINES || text->length >= HEAD_BYTES ||
-            (lines_paused(lines) &&
-             (line.number > most_tries || holds_table(span_skip(buffer_span(text), TEXT_PADDING)))))
+        buffer_append(&text, line.text.data, line.text.length);
+        buffer_putc(&text, '\n');
+        if (line.number >= HEAD_LINES || text.length >= HEAD_BYTES ||
+            (lines_paused(lines) && (line.number > most_tries || holds_table(buffer_span(&text)))))
             break;
     }
-    size_t length = text->length - TEXT_PADDING;
-    buffer_repeat(text, " ", TEXT_PADDING);
-    return (struct span){text->data + TEXT_PADDING, length};
+    struct span head = csv_copy_padded(storage, buffer_span(&text));
+    buffer_free(&text);
+    return head;
 }
 
 static bool read_table(struct reader *reader)
@@ -76,7 +75,7 @@ static int probe_csv(const struct sample *sample)
         score = SCORE_POSSIBLE;
     else if (head.separator == BLANKS)
         score = SCORE_NO;
-    else if (head.columns > 1 ? head.has_header || head.rows > 1 : head.rows > 2)
+    else if (head.columns > 1 ? head.header_line == 1 || head.rows > 1 : head.rows > 2)
         score = SCORE_ANY_TABLE;
     csv_head_free(&head);
     return score;

@@ -20,6 +20,7 @@ struct body {
 
     struct buffer open_record; /* the lines since a quote was left open */
     int64_t open_line;
+    struct buffer padded;
     struct csv_batch single; /* for records that are parsed again */
 
     int64_t rows, events, latency_sum, fastest;
@@ -36,10 +37,10 @@ struct located_row {
 
 static set_id labels_of(struct body *body, const struct located_row *at)
 {
-    struct label_key *key = &at->batch->keys.items[at->row->key];
+    struct label_key *key = &at->batch->keys.keys.items[at->row->key];
     if (UNLIKELY(key->set == EMPTY_SET))
-        key->set = csv_labels_of((struct span){at->batch->key_text.data + key->start, key->length},
-                                 body->layout, &body->spellings, body->reader);
+        key->set = csv_labels_of(at->batch->keys.words.items + key->start, body->layout,
+                                 &body->spellings, body->reader);
     return key->set;
 }
 
@@ -187,7 +188,7 @@ static void take_unusual_row(struct body *body, const struct located_row *at, st
 static struct located_row parse_again(struct body *body, struct span record, int64_t line)
 {
     csv_batch_reset(&body->single);
-    csv_batch_add(&body->single, body->layout, record);
+    csv_batch_add(&body->single, body->layout, csv_copy_padded(&body->padded, record));
     return (struct located_row){&body->single, body->single.rows.items, body->single.numbers.items,
                                 line};
 }
@@ -271,6 +272,8 @@ static bool finish(struct body *body)
                            "no usable row: %s; check --time-column and --latency-column",
                            *reader->first_skipped_reason ? reader->first_skipped_reason
                                                          : "the table is empty");
+    if (body->events == 0 && body->layout->dialect != DIALECT_EXPORT)
+        return reader_fail(reader, 0, "no row has a latency; check --latency-column");
     if (body->layout->dialect == DIALECT_SLOWER)
         warn_of_unknown_threshold(reader, body->fastest);
     return true;
@@ -298,6 +301,7 @@ bool csv_read_body(struct reader *reader, const struct csv_head *head,
     csv_batch_free(&first);
     csv_batch_free(&body.single);
     buffer_free(&body.open_record);
+    buffer_free(&body.padded);
     map_free(&body.spellings.values);
     return read;
 }

@@ -12,9 +12,12 @@ static void survey_cell(struct column_survey *survey, struct span cell)
     if (shape.is_number) {
         struct number_format rough = {1, survey->decimal_mark ? survey->decimal_mark : '.'};
         rough.thousands_mark = rough.decimal_mark == '.' ? ',' : '.';
-        if (survey->numbers++ == 0 &&
-            csv_parse_number(cell, &rough, &survey->first_number) != CELL_OK)
-            survey->first_number = 0;
+        int64_t number = 0;
+        if (csv_parse_number(cell, &rough, &number) != CELL_OK)
+            number = 0;
+        survey->falls += survey->numbers > 0 && number < survey->last_number;
+        survey->first_number = survey->numbers++ == 0 ? number : survey->first_number;
+        survey->last_number = number;
         survey->with_units += shape.unit_ns > 0;
         survey->unmarked += !shape.has_mark;
         survey->most_decimals = MAX(survey->most_decimals, shape.decimals);
@@ -148,6 +151,9 @@ static int time_rank(const struct picker *picker, size_t field)
 {
     const struct column_survey *survey = &picker->surveys[field];
     const struct title_meaning *title = &survey->title;
+    /* A "time" that goes up and down, in a table with no other latency, is how long things took. */
+    bool may_be_length = picker->layout->latency_field == NO_FIELD && !title->is_stamp &&
+                         survey->falls * 4 > survey->numbers;
     int rank = 0;
     if (field == picker->layout->latency_field)
         return 0;
@@ -155,7 +161,7 @@ static int time_rank(const struct picker *picker, size_t field)
         rank = survey->dates > 0 ? 6 : 5;
     else if (holds_numbers(survey) && title->mentions_clock && epoch_unit(survey->first_number))
         rank = 4;
-    else if (holds_numbers(survey) && title->is_clock)
+    else if (holds_numbers(survey) && title->is_clock && !may_be_length)
         rank = title->is_stamp ? 3 : 2;
     else if (survey->dates > 0 && survey->dates * 2 >= survey->filled && title->mentions_clock)
         rank = 1;

@@ -13,7 +13,8 @@ struct column_survey {
     enum date_order date_order;
     char decimal_mark, ambiguous_mark;
     int most_decimals;
-    int64_t first_number; /* roughly, or 0 */
+    int64_t first_number, last_number; /* roughly, or 0 */
+    size_t falls;                      /* numbers below the one before */
     size_t distinct;
 };
 

@@ -5,6 +5,7 @@
 #endif
 
 #include "base/alloc.h"
+#include "input/lines.h"
 
 /* Counts on past the limit, so that the caller notices. */
 static inline void add_field(struct csv_fields *fields, const char *begin, const char *end)
@@ -91,7 +92,10 @@ static enum csv_split split_quoted(struct csv_fields *fields, struct span record
     fields->has_parser = true;
     fields->count = 0;
     fields->unquoted.length = 0;
-    buffer_reserve(&fields->unquoted, record.length + 1); /* so that the fields never move */
+    /* All the room at once, so that the fields never move. */
+    size_t room = record.length + 2 * (size_t)TEXT_PADDING;
+    memset(buffer_reserve(&fields->unquoted, room), 0, room);
+    fields->unquoted.length = TEXT_PADDING;
     csv_set_delim(parser, (unsigned char)separator);
     csv_set_term_func(parser, never_ends_record);
     csv_set_blk_size(parser, record.length + 1);
@@ -137,4 +141,13 @@ bool csv_toggles_quotes(struct span line)
     for (size_t i = 0; i < line.length; i++)
         odd ^= line.data[i] == '"';
     return odd;
+}
+
+struct span csv_copy_padded(struct buffer *storage, struct span text)
+{
+    buffer_clear(storage);
+    buffer_repeat(storage, " ", TEXT_PADDING);
+    buffer_append(storage, text.data, text.length);
+    buffer_repeat(storage, " ", TEXT_PADDING);
+    return (struct span){storage->data + TEXT_PADDING, text.length};
 }

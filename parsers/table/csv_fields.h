@@ -10,7 +10,7 @@
 #define BLANKS ' '
 
 /* Zero-initialise and reuse. The items are trimmed unless they were quoted, and borrow the record
- * or this structure until the next split. */
+ * or this structure until the next split. Copies have TEXT_PADDING around them. */
 struct csv_fields {
     size_t count;
     struct span items[CSV_MAX_FIELDS];
@@ -30,3 +30,6 @@ void csv_fields_free(struct csv_fields *fields);
 
 /* Whether the line opens or closes a quoted field: it has an odd number of quotes. */
 bool csv_toggles_quotes(struct span line);
+
+/* A copy of `text`, in `storage`, with TEXT_PADDING around it. */
+struct span csv_copy_padded(struct buffer *storage, struct span text);

@@ -5,6 +5,7 @@
 
 #define MOST_LINES_ABOVE 200 /* of titles, prompts and notes */
 #define ROWS_TO_CONFIRM 20
+#define LONGEST_VALUE 64
 #define MOST_LINES_IN_RECORD 50
 
 struct record {
@@ -24,34 +25,41 @@ struct records {
 static bool is_value(struct span cell)
 {
     struct moment moment;
+    if (cell.length > LONGEST_VALUE)
+        return false;
     return csv_number_shape(cell).is_number ||
            (csv_parse_moment(cell, ORDER_DAY_FIRST, &moment) == CELL_OK) ||
            csv_parse_moment(cell, ORDER_MONTH_FIRST, &moment) == CELL_OK;
 }
 
-static struct record describe_fields(const struct csv_fields *fields)
+static struct record count_fields(const struct csv_fields *fields)
 {
     struct record record = {.fields = fields->count};
-    size_t units = 0;
-    for (size_t i = 0; i < fields->count; i++) {
-        record.values += is_value(fields->items[i]);
+    for (size_t i = 0; i < fields->count; i++)
         if (fields->items[i].length > 0) {
+            record.values += is_value(fields->items[i]);
             record.filled++;
             record.needed = i + 1;
         }
-    }
-    for (size_t i = 0; i < fields->count && record.values == 0; i++) {
+    return record;
+}
+
+static void read_titles(struct record *record, const struct csv_fields *fields)
+{
+    size_t units = 0;
+    for (size_t i = 0; i < fields->count && record->values == 0; i++) {
         struct title_meaning meaning = csv_title_meaning(fields->items[i]);
-        record.names_latency |= meaning.latency >= PART_LATENCY;
+        record->names_latency |= meaning.latency >= PART_LATENCY;
         units += meaning.is_unit;
     }
-    record.is_units = units > 0 && !record.names_latency;
-    return record;
+    record->is_units = units > 0 && !record->names_latency;
 }
 
 bool csv_looks_like_header(const struct csv_fields *fields)
 {
-    return describe_fields(fields).names_latency;
+    struct record record = count_fields(fields);
+    read_titles(&record, fields);
+    return record.names_latency;
 }
 
 /* A header may be written as a comment. */
@@ -99,7 +107,7 @@ static void list_records(struct span text, char separator, size_t limit, struct 
             number += join_quoted_lines(&line, &text);
             split = csv_split(fields, uncomment(line), separator);
         }
-        struct record record = split == SPLIT_WHOLE ? describe_fields(fields) : (struct record){0};
+        struct record record = split == SPLIT_WHOLE ? count_fields(fields) : (struct record){0};
         record.text = line;
         record.line = first;
         if (record.values == 0 || !span_starts(line, "# "))
@@ -122,6 +130,23 @@ static bool rows_follow(const struct records *records, size_t first, const struc
     for (size_t i = first; i < first + seen; i++)
         fitting += fits(&records->items[i], header, separator);
     return fitting > 0 && fitting * 4 >= seen * (header->names_latency ? 1 : 3);
+}
+
+/* Titles cost time to read, and every input is probed: so only those near the top are, and those
+ * with a row close below. */
+static void find_titles(struct records *records, char separator, struct csv_fields *fields)
+{
+    const size_t top = 5, close = 3;
+    for (size_t i = 0; i < MIN(records->count, MOST_LINES_ABOVE + 1); i++) {
+        struct record *record = &records->items[i];
+        bool wanted = i < top && record->filled > 1;
+        for (size_t below = i + 1; below < MIN(i + 1 + close, records->count); below++)
+            wanted |= fits(&records->items[below], record, separator);
+        if (wanted && record->values == 0 && record->filled > 0) {
+            csv_split(fields, uncomment(record->text), separator);
+            read_titles(record, fields);
+        }
+    }
 }
 
 struct candidate {
@@ -171,6 +196,10 @@ static struct candidate find_table(const struct records *records, char separator
     struct candidate bare = find_bare_rows(records, separator);
     if (header.score > 0 && records->items[header.index].names_latency)
         return header;
+    /* Rows that do not fit the header just above them have shifted columns. */
+    const struct record *above = bare.index > 0 ? &records->items[bare.index - 1] : NULL;
+    if (above && above->names_latency && above->filled > 1 && separator != BLANKS)
+        return (struct candidate){0};
     return header.score > 0 && (bare.score == 0 || header.index < bare.index) ? header : bare;
 }
 
@@ -242,7 +271,10 @@ bool csv_head_find(struct span text, struct csv_head *head)
         /* Blanks occur inside titles and dates, so they are the last resort. */
         if (separators[i] == BLANKS && best_width > 1)
             break;
+        if (i > 0 && !memchr(text.data, separators[i], text.length))
+            continue;
         list_records(text, separators[i], MOST_LINES_ABOVE + ROWS_TO_CONFIRM, &fields, &records);
+        find_titles(&records, separators[i], &fields);
         head->has_header |= separators[i] != BLANKS && any_names_latency(&records);
         struct candidate table = find_table(&records, separators[i]);
         if (table.score > best.score) {
@@ -252,6 +284,7 @@ bool csv_head_find(struct span text, struct csv_head *head)
     }
     if (best.score > 0) {
         list_records(text, best.separator, HEAD_LINES, &fields, &records);
+        find_titles(&records, best.separator, &fields);
         keep_table(head, &records, best, &fields);
     }
     free(records.items);

@@ -154,8 +154,8 @@ static struct span plain_text(const struct number_text *number, char decimal_mar
     return (struct span){text, length + number->exponent.length};
 }
 
-enum cell_status csv_parse_unusual_number(struct span cell, const struct number_format *format,
-                                          int64_t *value)
+static enum cell_status parse_unusual_number(struct span cell, const struct number_format *format,
+                                             int64_t *value)
 {
     struct number_text number;
     if (!scan_number(cell, &number))
@@ -180,4 +180,22 @@ enum cell_status csv_parse_unusual_number(struct span cell, const struct number_
         return CELL_BAD;
     return format->whole && parse_decimal(plain, finer, &exact) && exact % finer ? CELL_FRACTION
                                                                                  : CELL_OK;
+}
+
+enum cell_status csv_parse_number(struct span cell, const struct number_format *format,
+                                  int64_t *value)
+{
+    const size_t most_digits = 19;
+    uint64_t digits = 0;
+    size_t at = 0, decimals = 0;
+    for (; at < cell.length && is_digit(cell.data[at]); at++)
+        digits = digits * 10 + (uint64_t)(cell.data[at] - '0');
+    if (at > 0 && at < cell.length && cell.data[at] == format->decimal_mark && format->decimal_mark)
+        for (at++; at < cell.length && is_digit(cell.data[at]); at++, decimals++)
+            digits = digits * 10 + (uint64_t)(cell.data[at] - '0');
+    if (LIKELY(at == cell.length && at > 0 && at <= most_digits && decimals <= MAX_EXACT_DECIMALS &&
+               format->steps[decimals] &&
+               !__builtin_mul_overflow(digits, format->steps[decimals], value)))
+        return CELL_OK;
+    return cell.length == 0 ? CELL_MISSING : parse_unusual_number(cell, format, value);
 }

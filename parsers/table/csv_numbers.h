@@ -40,24 +40,6 @@ struct number_format {
 
 void number_format_set_scale(struct number_format *format, int64_t scale);
 
-enum cell_status csv_parse_unusual_number(struct span cell, const struct number_format *format,
-                                          int64_t *value);
-
 /* The cell's value times the scale, rounded to nearest. */
-static ALWAYS_INLINE enum cell_status
-csv_parse_number(struct span cell, const struct number_format *format, int64_t *value)
-{
-    const size_t most_digits = 19;
-    uint64_t digits = 0;
-    size_t at = 0, decimals = 0;
-    for (; at < cell.length && is_digit(cell.data[at]); at++)
-        digits = digits * 10 + (uint64_t)(cell.data[at] - '0');
-    if (at > 0 && at < cell.length && cell.data[at] == format->decimal_mark && format->decimal_mark)
-        for (at++; at < cell.length && is_digit(cell.data[at]); at++, decimals++)
-            digits = digits * 10 + (uint64_t)(cell.data[at] - '0');
-    if (LIKELY(at == cell.length && at > 0 && at <= most_digits && decimals <= MAX_EXACT_DECIMALS &&
-               format->steps[decimals] &&
-               !__builtin_mul_overflow(digits, format->steps[decimals], value)))
-        return CELL_OK;
-    return csv_parse_unusual_number(cell, format, value);
-}
+enum cell_status csv_parse_number(struct span cell, const struct number_format *format,
+                                  int64_t *value);

@@ -1,65 +1,22 @@
 #include "parsers/table/csv_rows.h"
 
 #include "base/number.h"
+#include "parsers/table/csv_digits.h"
 #include "parsers/table/csv_titles.h"
-
-#define MOST_KEYS 65536
-#define MOST_KEY_BYTES ((size_t)4 << 20)
 
 void csv_batch_reset(struct csv_batch *batch)
 {
     batch->rows.count = batch->numbers.count = 0;
-    if (batch->keys.count < MOST_KEYS && batch->key_text.length < MOST_KEY_BYTES)
-        return;
-    batch->keys.count = batch->key_text.length = 0;
-    map_free(&batch->key_index);
-    batch->key_index = (struct map){0};
+    label_keys_trim(&batch->keys);
 }
 
 void csv_batch_free(struct csv_batch *batch)
 {
     free(batch->rows.items);
     free(batch->numbers.items);
-    free(batch->keys.items);
     free(batch->line_ends.items);
-    buffer_free(&batch->key_text);
-    map_free(&batch->key_index);
+    label_keys_free(&batch->keys);
     csv_fields_free(&batch->fields);
-}
-
-struct span csv_take_key_cell(struct span *key)
-{
-    uint16_t length = 0;
-    memcpy(&length, key->data, sizeof length);
-    struct span cell = {key->data + sizeof length, length};
-    *key = span_skip(*key, sizeof length + length);
-    return cell;
-}
-
-/* Writes the row's label cells after the known keys, and keeps them there only if they are new. */
-static uint32_t find_key(struct csv_batch *batch, const struct csv_layout *layout)
-{
-    size_t room = layout->labels.count * (sizeof(uint16_t) + VALUE_LIMIT + 1) + 1;
-    if (UNLIKELY(batch->key_text.capacity <= batch->key_text.length + room))
-        buffer_reserve(&batch->key_text, room);
-    char *start = batch->key_text.data + batch->key_text.length, *end = start;
-    for (size_t i = 0; i < layout->labels.count; i++) {
-        struct span cell = batch->fields.items[layout->labels.items[i].field];
-        uint16_t length = (uint16_t)MIN(cell.length, VALUE_LIMIT + 1);
-        memcpy(end, &length, sizeof length);
-        memcpy(end + sizeof length, cell.data, length);
-        end += sizeof length + length;
-    }
-    struct span text = span_between(start, end);
-    uint64_t *slot = map_insert(&batch->key_index, hash_bytes(text));
-    const struct label_key *known = *slot ? &batch->keys.items[*slot - 1] : NULL;
-    if (!known ||
-        !span_equal(text, (struct span){batch->key_text.data + known->start, known->length})) {
-        *ARRAY_PUSH(&batch->keys) = (struct label_key){batch->key_text.length, text.length};
-        batch->key_text.length += text.length;
-        *slot = batch->keys.count;
-    }
-    return (uint32_t)(*slot - 1);
 }
 
 static enum cell_status parse_serial_date(const struct time_field *time, struct span cell,
@@ -67,7 +24,7 @@ static enum cell_status parse_serial_date(const struct time_field *time, struct 
 {
     const int64_t days_to_1970 = 25569, days_to_2100 = 73051, ms_per_day = NS_PER_DAY / NS_PER_MS;
     int64_t ms = 0;
-    enum cell_status status = csv_parse_number(cell, &time->number, &ms);
+    enum cell_status status = csv_parse_padded_number(cell, &time->number, &ms);
     if (status != CELL_OK)
         return status;
     if (ms < days_to_1970 * ms_per_day || ms > days_to_2100 * ms_per_day)
@@ -91,13 +48,61 @@ static enum cell_status parse_written_time(const struct csv_layout *layout,
     return status;
 }
 
+/* "02" or "02.250". */
+static ALWAYS_INLINE bool parse_seconds(struct span text, int64_t *ns)
+{
+    static const struct number_format seconds = {
+        NS_PER_S, '.',
+        .steps = {NS_PER_S, 100000000, 10000000, 1000000, 100000, 10000, 1000, 100, 10, 1}};
+    bool shaped = text.length == 2 || (text.length > 3 && text.length <= 12 && text.data[2] == '.');
+    for (size_t i = 3; shaped && text.length > 10 && i < text.length; i++)
+        shaped = is_digit(text.data[i]);
+    return shaped && is_digit(text.data[0]) &&
+           (text.length > 10 ? csv_parse_number(text, &seconds, ns) == CELL_OK
+                             : parse_plain_digits(text, &seconds, ns)) &&
+           *ns < NS_PER_MINUTE;
+}
+
+static ALWAYS_INLINE bool recall_minute(const struct known_minute *minute, struct span cell,
+                                        int64_t *ns)
+{
+    size_t around = sizeof minute->before + minute->after_length;
+    if (!minute->is_set || cell.length < around ||
+        memcmp(cell.data, minute->before, sizeof minute->before) != 0)
+        return false;
+    struct span seconds = {cell.data + sizeof minute->before, cell.length - around};
+    for (size_t i = 0; i < minute->after_length; i++)
+        if (span_end(seconds)[i] != minute->after[i])
+            return false;
+    if (!parse_seconds(seconds, ns))
+        return false;
+    *ns += minute->ns;
+    return true;
+}
+
+static void remember_minute(struct known_minute *minute, struct span cell, int64_t ns)
+{
+    struct span rest = span_skip(cell, sizeof minute->before), after = rest;
+    while (after.length > 0 && (is_digit(after.data[0]) || after.data[0] == '.'))
+        after = span_skip(after, 1);
+    int64_t seconds = 0;
+    if (rest.length == 0 || cell.data[4] != '-' || cell.data[13] != ':' || cell.data[16] != ':' ||
+        after.length > sizeof minute->after || span_starts(after, ",") ||
+        !parse_seconds(span_between(rest.data, after.data), &seconds))
+        return;
+    *minute =
+        (struct known_minute){.after_length = after.length, .ns = ns - seconds, .is_set = true};
+    memcpy(minute->before, cell.data, sizeof minute->before);
+    memcpy(minute->after, after.data, after.length);
+}
+
 static ALWAYS_INLINE enum row_status parse_time(const struct csv_layout *layout,
                                                 const struct time_field *time,
                                                 const struct span *cells, int64_t *ns)
 {
     enum cell_status status;
     if (time->style == TIME_IS_NUMBER)
-        status = csv_parse_number(cells[time->field], &time->number, ns);
+        status = csv_parse_padded_number(cells[time->field], &time->number, ns);
     else if (time->style == TIME_IS_SERIAL_DATE)
         status = parse_serial_date(time, cells[time->field], ns);
     else
@@ -126,7 +131,7 @@ static enum row_status subtract_start(const struct csv_layout *layout, const str
 static enum row_status parse_latency_cell(const struct csv_layout *layout, struct span cell,
                                           int64_t *latency)
 {
-    switch (csv_parse_number(cell, &layout->latency, latency)) {
+    switch (csv_parse_padded_number(cell, &layout->latency, latency)) {
     case CELL_OK:
         return *latency >= 0 && *latency <= LATENCY_MAX ? ROW_EVENT : ROW_BAD_LATENCY;
     case CELL_MISSING:
@@ -210,12 +215,24 @@ static bool is_total_title(struct span cell)
            csv_title_among(cell, "total totals grandtotal sum summe gesamt");
 }
 
-static enum row_status parse_cells(const struct csv_layout *layout, const struct span *cells,
+static enum row_status parse_row_time(struct csv_batch *batch, const struct csv_layout *layout,
+                                      int64_t *ns)
+{
+    const struct span *cells = batch->fields.items;
+    if (layout->time.field == NO_FIELD ||
+        recall_minute(&batch->minute, cells[layout->time.field], ns))
+        return ROW_EVENT;
+    enum row_status status = parse_time(layout, &layout->time, cells, ns);
+    if (status == ROW_EVENT && layout->time.style == TIME_IS_DATE)
+        remember_minute(&batch->minute, cells[layout->time.field], *ns);
+    return status;
+}
+
+static enum row_status parse_cells(struct csv_batch *batch, const struct csv_layout *layout,
                                    struct csv_row *row)
 {
-    enum row_status status = ROW_EVENT;
-    if (layout->time.field != NO_FIELD)
-        status = parse_time(layout, &layout->time, cells, &row->time);
+    const struct span *cells = batch->fields.items;
+    enum row_status status = parse_row_time(batch, layout, &row->time);
     if (status != ROW_EVENT)
         return status;
     if (layout->latency_field == NO_FIELD)
@@ -241,14 +258,15 @@ static enum row_status parse_record(struct csv_batch *batch, const struct csv_la
         return split == SPLIT_OPEN ? ROW_OPEN_QUOTE : ROW_BAD_QUOTE;
     enum row_status status = fit_fields(fields, layout, record);
     if (LIKELY(status == ROW_EVENT))
-        status = parse_cells(layout, fields->items, row);
+        status = parse_cells(batch, layout, row);
     if (UNLIKELY(status > ROW_OF_EXPORT))
         return status;
-    row->key = find_key(batch, layout);
+    row->key = label_keys_find(&batch->keys, layout, fields->items);
     int64_t *numbers = batch->numbers.items + batch->numbers.count;
     for (size_t i = 0; i < layout->numbers.count; i++) {
         const struct number_field *number = &layout->numbers.items[i];
-        if (csv_parse_number(fields->items[number->field], &number->format, &numbers[i]) != CELL_OK)
+        if (csv_parse_padded_number(fields->items[number->field], &number->format, &numbers[i]) !=
+            CELL_OK)
             numbers[i] = NO_NUMBER;
     }
     return status;

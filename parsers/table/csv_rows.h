@@ -2,7 +2,7 @@
  * each thread may fill one at the same time. */
 #pragma once
 
-#include "parsers/table/csv_layout.h"
+#include "parsers/table/csv_keys.h"
 
 enum row_status {
     ROW_EVENT,
@@ -29,19 +29,20 @@ struct csv_row {
     uint8_t status; /* enum row_status */
 };
 
-/* One combination of label cells, which many rows share. */
-struct label_key {
-    size_t start, length; /* in key_text */
-    set_id set;           /* for the reader to fill in; EMPTY_SET until then */
+/* The last ISO 8601 time, less its seconds: the next is most likely in the same minute. */
+struct known_minute {
+    char before[sizeof "2024-05-13T09:15:" - 1], after[sizeof " +02:00"];
+    size_t after_length;
+    int64_t ns;
+    bool is_set;
 };
 
 /* Zero-initialise. */
 struct csv_batch {
+    struct known_minute minute;
     ARRAY(struct csv_row) rows;
     ARRAY(int64_t) numbers; /* the layout's, for each row with a status up to ROW_OF_EXPORT */
-    ARRAY(struct label_key) keys;
-    struct buffer key_text;
-    struct map key_index;
+    struct label_keys keys;
     struct csv_fields fields; /* of the last record */
     struct line_ends line_ends;
 };
@@ -50,13 +51,10 @@ struct csv_batch {
 void csv_batch_reset(struct csv_batch *batch);
 void csv_batch_free(struct csv_batch *batch);
 
-/* Adds one row for the record, whatever it holds. */
+/* Adds one row for the record, whatever it holds. It must have TEXT_PADDING around it. */
 void csv_batch_add(struct csv_batch *batch, const struct csv_layout *layout, struct span record);
 /* Resets the batch and adds one row for each line. */
 void csv_batch_fill(struct csv_batch *batch, const struct csv_layout *layout, struct span block);
 
 /* A line of the block that the batch was filled from. */
 struct span csv_batch_line(const struct csv_batch *batch, struct span block, size_t index);
-
-/* Takes the next cell off the text of a key; they are in the order of the layout's labels. */
-struct span csv_take_key_cell(struct span *key);

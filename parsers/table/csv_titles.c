@@ -37,9 +37,10 @@ static const struct {
 
 static bool among(struct span word, const char *words)
 {
-    struct span rest = span_of(words);
-    for (struct span next = span_word(&rest); next.length > 0; next = span_word(&rest))
-        if (span_equal(next, word))
+    if (word.length == 0 || word.data[0] == '\0')
+        return false;
+    for (const char *at = strchr(words, word.data[0]); at; at = strchr(at + 1, word.data[0]))
+        if ((at == words || at[-1] == ' ') && span_equal(word, (struct span){at, strcspn(at, " ")}))
             return true;
     return false;
 }
@@ -74,18 +75,15 @@ static struct span take_word(struct span *rest, bool *bracketed)
     return word;
 }
 
-/* Outside brackets, "min" is more often a minimum, and "m" or "h" anything. */
+/* Outside brackets, "min" is more often a minimum, and "h" anything. */
 static bool read_unit(struct span word, bool bracketed, struct title_meaning *meaning)
 {
     if (among(word, "cycles cycle cyc")) {
         meaning->in_cycles = true;
         return true;
     }
-    int64_t unit = among(word, "millis")   ? NS_PER_MS
-                   : among(word, "micros") ? NS_PER_US
-                   : among(word, "nanos")  ? 1
-                                           : time_unit_ns(word);
-    if (!unit || (!bracketed && among(word, "m min h")))
+    int64_t unit = time_unit_ns(word);
+    if (!unit || (!bracketed && among(word, "min h")))
         return false;
     meaning->unit_ns = unit;
     return true;
@@ -129,8 +127,11 @@ static struct span plain_punctuation(struct span title, char text[static LONGEST
     for (; title.length > 0; length++) {
         if (span_eat(&title, "\uff08")) {
             text[length] = '(';
-        } else if (span_eat(&title, "\uff09") || span_eat(&title, "\u00a0") || span_eat(&title, "\u3000")) {
+        } else if (span_eat(&title, "\uff09") || span_eat(&title, "\u00a0") ||
+                   span_eat(&title, "\u3000")) {
             text[length] = ' ';
+        } else if (span_eat(&title, "\u00b5") || span_eat(&title, "\xb5")) { /* also in Latin-1 */
+            text[length] = 'u';
         } else {
             text[length] = title.data[0];
             title = span_skip(title, 1);

@@ -53,6 +53,8 @@ table() {
     done
     table time,latency_ms 2024-05-13T09:00:00Z,0 2024-05-13T11:00:01+02:00,0
     same "$(json .span_ns t.csv)" 1000000000
+    table time,latency_ms 2024-05-13T09:00:00.5+02:00,0 2024-05-13T09:00:01.123456789+02:00,0 2024-05-13T09:00:02+01:00,0
+    same "$(latreport export t.csv | cut -d, -f1 | xargs)" "end_ns 1715583600500000000 1715583601123456789 1715587202000000000"
     table start_s,latency_s 1,1 2,5
     same "$(json .span_ns t.csv)" 6000000000
     same "$(json .span_ns t.csv --time-is end)" 5000000000
@@ -60,6 +62,19 @@ table() {
     same "$(json .span_ns t.csv)" 2000000000
     table date,time,latency_ms 2024-05-13,09:00:00,0 2024-05-15,09:00:00,0
     same "$(json .span_ns t.csv)" 172800000000000
+}
+
+@test "a time that goes up and down is the latency, if there is no other" {
+    table op,time_ms a,5 b,3 c,4
+    same "$(json "$TOTAL" t.csv)" '[3,12000000,null]'
+    contains "$(json .warnings t.csv)" --latency-column
+}
+
+@test "a table with nothing usable is refused" {
+    table time_s,latency_ms 1,1,5 2,2,5
+    refused "quote values that hold the separator" t.csv
+    table time_s,latency_ms 1, 2,
+    refused "no row has a latency" t.csv
 }
 
 @test "with a start and an end, the latency is their difference" {

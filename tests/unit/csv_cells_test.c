@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "parsers/table/csv_dates.h"
+#include "parsers/table/csv_digits.h"
 #include "parsers/table/csv_fields.h"
 #include "parsers/table/csv_titles.h"
 
@@ -46,6 +47,23 @@ TEST(numbers_are_read_as_people_write_them)
         enum cell_status status = csv_parse_number(span_of(cases[i].text), &format, &value);
         if (status != cases[i].status || (status == CELL_OK && value != cases[i].thousandths))
             fail_msg("\"%s\" gives status %d and %lld", cases[i].text, status, (long long)value);
+    }
+}
+
+TEST(eight_digits_at_a_time_agree_with_one)
+{
+    struct number_format format = {0, '.', ','};
+    number_format_set_scale(&format, 1000000);
+    uint64_t seed = 3;
+    for (int round = 0; round < 200000; round++) {
+        char text[32];
+        for (size_t i = 0; i < sizeof text; i++)
+            text[i] = "0123456789012345678901234567890123456789...,/:\xb5"[next_random(&seed) % 47];
+        struct span cell = {text + 8, next_random(&seed) % 22};
+        int64_t fast = 0, slow = 0;
+        enum cell_status status = csv_parse_number(cell, &format, &slow);
+        assert_int_equal(csv_parse_padded_number(cell, &format, &fast), status);
+        assert_true(status != CELL_OK || fast == slow);
     }
 }
 
@@ -130,6 +148,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(numbers_are_read_as_people_write_them),
+        cmocka_unit_test(eight_digits_at_a_time_agree_with_one),
         cmocka_unit_test(dates_are_read_as_people_write_them),
         cmocka_unit_test(titles_give_their_meaning_and_unit),
         cmocka_unit_test(the_fast_split_agrees_with_libcsv),

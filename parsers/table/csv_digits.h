@@ -1,0 +1,69 @@
+/* The fast path for plain decimals, eight digits at a time. It reads up to 8 bytes before a cell.
+ */
+#pragma once
+
+#include <endian.h>
+
+#include "parsers/table/csv_numbers.h"
+
+#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
+
+/* The last `count` (1 to 8) bytes before `end` as digit values, behind zeros. */
+static ALWAYS_INLINE uint64_t load_digits(const char *end, size_t count)
+{
+    uint64_t word;
+    memcpy(&word, end - sizeof word, sizeof word);
+    return (le64toh(word) ^ EACH_BYTE('0')) & UINT64_MAX << 8 * (sizeof word - count);
+}
+
+/* The top bit of each byte that is no digit value. */
+static ALWAYS_INLINE uint64_t non_digits(uint64_t word)
+{
+    return (((word & EACH_BYTE(0x7f)) + EACH_BYTE(0x80 - 10)) | word) & EACH_BYTE(0x80);
+}
+
+/* Joins neighbours into pairs, then fours, then all eight. */
+static ALWAYS_INLINE uint64_t join_digits(uint64_t word)
+{
+    word = (word * 10 + (word >> 8)) & UINT64_C(0x00ff00ff00ff00ff);
+    word = (word * 100 + (word >> 16)) & UINT64_C(0x0000ffff0000ffff);
+    return (word * 10000 + (word >> 32)) & UINT32_MAX;
+}
+
+/* Takes digits with at most one mark among the last eight bytes: the usual case. */
+static ALWAYS_INLINE bool parse_plain_digits(struct span cell, const struct number_format *format,
+                                             int64_t *value)
+{
+    const size_t most_digits = 19;
+    if (cell.length == 0 || cell.length > most_digits)
+        return false;
+    size_t left = cell.length - MIN(cell.length, 8), decimals = 0;
+    uint64_t word = load_digits(span_end(cell), cell.length - left), others = non_digits(word);
+    uint64_t weight = 100000000;
+    if (others) {
+        decimals = (size_t)__builtin_clzll(others) / 8;
+        if ((others & (others - 1)) || decimals == 0 || !format->decimal_mark ||
+            cell.data[cell.length - 1 - decimals] != format->decimal_mark)
+            return false;
+        uint64_t before_mark = (others >> 7) - 1;
+        word = (word & before_mark) << 8 | (word & UINT64_MAX << 8 * (8 - decimals));
+        weight /= 10;
+    }
+    uint64_t digits = join_digits(word);
+    for (; left > 0; left -= MIN(left, 8), weight *= 100000000) {
+        word = load_digits(cell.data + left, MIN(left, 8));
+        if (non_digits(word))
+            return false;
+        digits += join_digits(word) * weight;
+    }
+    return format->steps[decimals] &&
+           !__builtin_mul_overflow(digits, format->steps[decimals], value);
+}
+
+/* As csv_parse_number, for a cell with TEXT_PADDING around it. */
+static ALWAYS_INLINE enum cell_status
+csv_parse_padded_number(struct span cell, const struct number_format *format, int64_t *value)
+{
+    return LIKELY(parse_plain_digits(cell, format, value)) ? CELL_OK
+                                                           : csv_parse_number(cell, format, value);
+}
