@@ -50,7 +50,10 @@ void draft_say_place(struct draft *draft, value_id value)
 const char *op_name(const struct survey *survey, value_id op)
 {
     const struct labels *labels = survey->view->labels;
-    return op == NO_VALUE || op == labels->op_all ? NULL : labels_text(labels, op);
+    const char *name = labels_text(labels, op);
+    /* The only op of a histogram stream may be a whole title, which would swamp the sentence. */
+    bool is_title = labels->values_in[DIM_OP] <= 2 && strlen(name) > 32;
+    return op == NO_VALUE || op == labels->op_all || is_title ? NULL : name;
 }
 
 void draft_say_rows(struct draft *draft, value_id op, bool plural)
@@ -63,6 +66,8 @@ void draft_say_rows(struct draft *draft, value_id op, bool plural)
         noun = "sample";
     else if (survey->sequential || survey->kind == KIND_CALL)
         noun = "call";
+    else if (name && strchr(name, ' '))
+        noun = "event";
     draft_say(draft, "%s%s%s%s", name ? name : "", name ? " " : "", noun, plural ? "s" : "");
 }
 

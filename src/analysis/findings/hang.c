@@ -93,7 +93,8 @@ static void report_waiters(const struct survey *survey, const struct waiters *wa
 void find_hangs(const struct survey *survey, struct candidates *candidates)
 {
     const struct store *store = survey->view->store;
-    ARRAY(struct waiters) groups = {0};
+    struct waiters *groups = xcalloc(store->unfinished.count + 1, sizeof *groups);
+    size_t count = 0;
     struct map index = {0};
     for (size_t i = 0; i < store->unfinished.count; i++) {
         const struct unfinished *call = &store->unfinished.items[i];
@@ -101,19 +102,16 @@ void find_hangs(const struct survey *survey, struct candidates *candidates)
             continue;
         uint64_t op = labels_get(&store->labels, call->labels, DIM_OP);
         uint64_t *place = map_insert(&index, op << 32 | target_of(&store->labels, call->labels));
-        if (*place == 0) {
-            *ARRAY_PUSH(&groups) = (struct waiters){call};
-            *place = groups.count;
-        }
-        struct waiters *waiters = &groups.items[*place - 1];
-        waiters->count++;
-        if (call->waited > waiters->longest->waited)
+        if (*place == 0)
+            *place = ++count;
+        struct waiters *waiters = &groups[*place - 1];
+        if (waiters->count++ == 0 || call->waited > waiters->longest->waited)
             waiters->longest = call;
     }
-    for (size_t i = 0; i < groups.count; i++)
-        report_waiters(survey, &groups.items[i], candidates);
+    for (size_t i = 0; i < count; i++)
+        report_waiters(survey, &groups[i], candidates);
     map_free(&index);
-    free(groups.items);
+    free(groups);
 }
 
 /* Cells `first` to `end` - 1, in which a thread was in no call. */

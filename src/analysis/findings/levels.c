@@ -82,11 +82,9 @@ static double local_noise(const struct blocks *blocks)
     return 1.05 * median_of(differences, blocks->count - 1);
 }
 
-/* The cuts with the least squared error plus a price for each, by dynamic programming. The price
- * is at least what a step of MIN_STEP would gain over a few blocks. */
-static size_t partition(const struct blocks *blocks, struct range ranges[MAX_BLOCKS])
+/* The cuts with the least squared error plus a price for each, by dynamic programming. */
+static size_t partition(const struct blocks *blocks, double price, struct range ranges[MAX_BLOCKS])
 {
-    double noise = local_noise(blocks), price = fmax(14 * noise * noise, MIN_STEP * MIN_STEP);
     double cost[MAX_BLOCKS + 1] = {0};
     size_t from[MAX_BLOCKS + 1] = {0}, count = 0;
     for (size_t end = 1; end <= blocks->count; end++) {
@@ -208,25 +206,22 @@ static size_t locate(const struct series *series, const struct blocks *blocks, s
     return best;
 }
 
-size_t find_steps(const struct series *series, struct step steps[MAX_STRETCHES])
+static size_t steps_at_price(const struct series *series, const struct blocks *blocks, double price,
+                             struct step steps[MAX_STRETCHES])
 {
-    struct blocks blocks;
     struct range ranges[MAX_BLOCKS];
-    pool_slots(series, &blocks);
-    if (blocks.count < 2 * MIN_STRETCH_BLOCKS)
-        return 0;
-    size_t count = keep_lasting(&blocks, ranges, partition(&blocks, ranges));
+    size_t count = keep_lasting(blocks, ranges, partition(blocks, price, ranges));
     size_t covered = 0, found = 0;
     for (size_t i = 0; i < count; i++)
         covered += ranges[i].end - ranges[i].first;
-    if (count > MAX_STEPS + 1 || (double)covered < 0.75 * (double)blocks.count)
+    if (count > MAX_STEPS + 1 || (double)covered < 0.75 * (double)blocks->count)
         return 0;
 
     for (size_t i = 1; i < count; i++) {
-        if (!is_clear_step(&blocks, ranges[i - 1], ranges[i]))
+        if (!is_clear_step(blocks, ranges[i - 1], ranges[i]))
             continue;
-        struct step step = {join_blocks(&blocks, ranges[i - 1]), join_blocks(&blocks, ranges[i]),
-                            locate(series, &blocks, ranges[i - 1], ranges[i])};
+        struct step step = {join_blocks(blocks, ranges[i - 1]), join_blocks(blocks, ranges[i]),
+                            locate(series, blocks, ranges[i - 1], ranges[i])};
         step.before.last = step.slot - 1;
         step.after.first = step.slot;
         if (found > 0 && steps[found - 1].after.last >= step.before.first) {
@@ -235,5 +230,19 @@ size_t find_steps(const struct series *series, struct step steps[MAX_STRETCHES])
         }
         steps[found++] = step;
     }
+    return found;
+}
+
+size_t find_steps(const struct series *series, struct step steps[MAX_STRETCHES])
+{
+    struct blocks blocks;
+    pool_slots(series, &blocks);
+    if (blocks.count < 2 * MIN_STRETCH_BLOCKS)
+        return 0;
+    /* One side of a step may be far noisier than the other, and fall to pieces at a low price. */
+    double noise = local_noise(&blocks), price = fmax(14 * noise * noise, MIN_STEP * MIN_STEP);
+    size_t found = 0;
+    for (int doublings = 0; doublings <= 4 && found == 0; doublings += 2)
+        found = steps_at_price(series, &blocks, ldexp(price, doublings), steps);
     return found;
 }

@@ -10,7 +10,7 @@
 #define SMOOTHING 5 /* bins to each side of a triangular kernel */
 #define MAX_MODES 4
 #define MIN_PEAK_RATIO 3.5
-#define MAX_VALLEY 0.6
+#define MIN_DROP 0.4 /* from the lesser peak to the valley */
 #define MIN_DEVIATIONS 4.0
 #define MIN_SHARE_OF_TIME 0.05
 
@@ -110,9 +110,11 @@ static double distinctness(const struct density *density, size_t left, size_t ri
     size_t lesser = density->height[left] < density->height[right] ? left : right;
     double drop = density->height[lesser] - density->height[valley];
     double deviation = sqrt(density->variance[lesser] + density->variance[valley]);
-    return fmin(
-        fmin(drop / deviation / MIN_DEVIATIONS, drop / density->height[lesser] / (1 - MAX_VALLEY)),
-        (double)(right - left) / (log2(MIN_PEAK_RATIO) * BINS_PER_OCTAVE));
+    /* A shallow valley will do where it is beyond doubt and the peaks are far apart. */
+    bool far = right - left >= 4 * BINS_PER_OCTAVE && drop >= 1.5 * MIN_DEVIATIONS * deviation;
+    return fmin(fmin(drop / deviation / MIN_DEVIATIONS,
+                     drop / density->height[lesser] / (far ? MIN_DROP / 2 : MIN_DROP)),
+                (double)(right - left) / (log2(MIN_PEAK_RATIO) * BINS_PER_OCTAVE));
 }
 
 /* Starts from every local maximum and drops the lower of the least distinct pair, repeatedly. */
@@ -248,9 +250,9 @@ static bool is_known_tail(const struct candidates *candidates, value_id value)
 
 static void say_modes(struct draft *draft, const struct series *series, const struct modes *modes)
 {
-    static const char *const numbers[] = {"two", "three", "four"};
+    static const char *const numbers[MAX_MODES + 1] = {"no", "one", "two", "three", "four"};
     const char *name = op_name(draft->survey, series->op);
-    draft_say(draft, "%s has %s %smodes:", name ? name : "Latency", numbers[modes->count - 2],
+    draft_say(draft, "%s has %s %smodes:", name ? name : "Latency", numbers[modes->count],
               name ? "latency " : "");
     for (size_t i = 0; i < modes->count; i++) {
         const struct mode *mode = &modes->items[i];
@@ -325,7 +327,9 @@ static void examine_series(const struct survey *survey, const struct series *ser
     if (!survey_matters(survey, series->time, MIN_SHARE_OF_TIME) || !has_distribution(series))
         return;
     struct modes modes = split_into_modes(survey, series);
-    double excess = modes.count > 1 ? unexplained_excess(series, &modes) : 0;
+    if (modes.count < 2)
+        return;
+    double excess = unexplained_excess(series, &modes);
     if (!survey_matters(survey, excess, MIN_SHARE_OF_TIME))
         return;
 

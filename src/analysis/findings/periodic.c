@@ -21,7 +21,7 @@ struct periodic {
 static void examine_rung(const struct survey *survey, const struct rung *rung,
                          struct periodic *best)
 {
-    struct rhythm rhythm;
+    struct rhythm rhythm = {0};
     bool *on_beat = xcalloc(rung->episodes.count + 1, sizeof *on_beat);
     double time = 0, count = 0, among = 0, width = 0;
     if (find_rhythm(survey, rung->episodes.items, rung->episodes.count, rung->counts_before,
@@ -37,7 +37,7 @@ static void examine_rung(const struct survey *survey, const struct rung *rung,
     const struct series *series = rung->series;
     bool better = time > 1.2 * best->time ||
                   (time > 0.7 * best->time && rhythm.evidence > 1.2 * best->rhythm.evidence &&
-                   series == best->series);
+                   best->series && series == best->series);
     double rate_between = (rung->slow.count - count) / fmax(series->count - among, 1);
     if (better && count >= MIN_CONTRAST * rate_between * among &&
         survey_matters(survey, time, MIN_SHARE_OF_TIME) &&

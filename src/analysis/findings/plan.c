@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#define MAX_THREADS 2048
+#define MAX_OPS 1024
 #define GLANCED_CHUNKS 48
 /* Up to this many rows are all kept. Beyond, each of three rules adds about SAMPLE_PART rows. */
 #define WHOLE_ROWS 60000
@@ -16,11 +16,12 @@ struct op_glance {
 
 struct glance {
     const struct labels *labels;
-    const struct route *routes;
+    const struct plan *plan; /* until the series are chosen, its routes hold the numbers of ops */
+    uint8_t series_of[MAX_OPS];
     struct op_glance *ops[KIND_COUNT][MAX_OPS];
     value_id op_values[MAX_OPS]; /* the last number stands for all that got none */
     size_t op_count;
-    double stride;
+    double stride, call_time;
 };
 
 /* Numbers the ops and threads, by value_id. */
@@ -40,7 +41,7 @@ static uint16_t *number_values(const struct labels *labels, struct plan *plan,
             numbers[value] = (uint16_t)plan->tids.count;
             *ARRAY_PUSH(&plan->tids) = value;
         } else if (dim == DIM_TID) {
-            numbers[value] = NOT_WATCHED;
+            numbers[value] = MAX_THREADS;
         }
     }
     return numbers;
@@ -54,7 +55,7 @@ static void route_sets(const struct labels *labels, struct plan *plan, struct gl
         struct label_link link = labels->links[set];
         struct route route = plan->routes[link.parent];
         if (labels->value_dimensions[link.value] == DIM_OP)
-            route.op = numbers[link.value];
+            route.series = numbers[link.value];
         else if (labels->value_dimensions[link.value] == DIM_TID)
             route.thread = numbers[link.value];
         plan->routes[set] = route;
@@ -72,11 +73,12 @@ static void glance_at(void *context, unsigned worker, const struct batch *batch)
         if (batch_weight(batch, row) == 0)
             continue;
         struct op_glance **op =
-            &glance->ops[labels_kind(glance->labels, set)][glance->routes[set].op];
+            &glance->ops[labels_kind(glance->labels, set)][glance->plan->routes[set].series];
         if (!*op)
             *op = xcalloc(1, sizeof **op);
-        (*op)->rows[latency_level(batch->latency[row])] += scale;
+        (*op)->rows[latency_level(batch->latency[row], glance->plan->finest)] += scale;
         (*op)->time += scale * (double)batch_sum(batch, row);
+        glance->call_time += scale * (double)MAX(batch_value(batch, COLUMN_SELF, row), 0);
     }
 }
 
@@ -90,10 +92,9 @@ static bool saw_kind(const struct glance *glance, enum kind kind)
 
 /* The busiest first. Room that is left goes to ops that the glance missed: they may be rare and
  * very slow. */
-static void choose_series(struct plan *plan, const struct glance *glance)
+static void choose_series(struct plan *plan, struct glance *glance)
 {
-    uint8_t *series_of = plan->series_of[plan->kind];
-    memset(plan->series_of, NOT_SURVEYED, sizeof plan->series_of);
+    uint8_t *series_of = glance->series_of;
     memset(series_of, MAX_SERIES, MAX_OPS);
     while (plan->series_count < MAX_SERIES) {
         size_t best = MAX_OPS;
@@ -122,7 +123,7 @@ static void choose_chances(struct plan *plan, const struct glance *glance)
     for (size_t op = 0; op < MAX_OPS; op++) {
         const struct op_glance *seen = glance->ops[plan->kind][op];
         for (size_t level = 0; seen && level < LEVELS; level++) {
-            double *cell = &rows[plan->series_of[plan->kind][op]][level];
+            double *cell = &rows[glance->series_of[op]][level];
             occupied += *cell == 0 && seen->rows[level] > 0;
             *cell += seen->rows[level];
             all_rows += seen->rows[level];
@@ -150,14 +151,25 @@ struct plan *plan_new(const struct view *view)
 
     size_t stride = MAX(view->store->events.chunks.count / GLANCED_CHUNKS, 1);
     glance->labels = view->labels;
-    glance->routes = plan->routes;
+    glance->plan = plan;
+    plan->finest = MAX(view->store->resolution / 2, 1);
     glance->stride = (double)stride;
-    view_scan(view, &(struct scan){.stride = stride, .visit = glance_at, .context = glance});
+    view_scan(view, &(struct scan){.columns = COLUMN_BIT(COLUMN_SELF),
+                                   .stride = stride,
+                                   .visit = glance_at,
+                                   .context = glance});
+    plan->call_time = glance->call_time;
 
     plan->kind =
         !saw_kind(glance, KIND_WORK) && saw_kind(glance, KIND_CALL) ? KIND_CALL : KIND_WORK;
     choose_series(plan, glance);
     choose_chances(plan, glance);
+    for (set_id set = 0; set < view->labels->set_count; set++) {
+        uint16_t *series = &plan->routes[set].series;
+        enum kind kind = labels_kind(view->labels, set);
+        *series = kind == plan->kind ? glance->series_of[*series] : NOT_SURVEYED;
+        plan->has_calls |= kind == KIND_CALL;
+    }
 
     for (size_t kind = 0; kind < KIND_COUNT; kind++)
         for (size_t op = 0; op < MAX_OPS; op++)

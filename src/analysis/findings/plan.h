@@ -4,25 +4,25 @@
 
 #include "analysis/findings/survey.h"
 
-#define LEVELS (60 * LEVELS_PER_OCTAVE)
-#define NOT_SURVEYED UINT8_MAX
-#define NOT_WATCHED UINT16_MAX
+#define LEVELS (64 * LEVELS_PER_OCTAVE)
+#define NOT_SURVEYED (MAX_SERIES + 1)
+#define MAX_THREADS 2048
 
 /* Where the rows of one label set go. */
 struct route {
-    uint16_t op;     /* a dense number; see `series_of` */
-    uint16_t thread; /* an index in `tids`, or NOT_WATCHED */
+    uint16_t series; /* MAX_SERIES for the other ops; NOT_SURVEYED for another kind */
+    uint16_t thread; /* an index in `tids`; one beyond the last for threads that found no room */
 };
-
-#define MAX_OPS 1024
 
 struct plan {
     struct route *routes; /* by set_id */
-    /* By kind and dense op: a series, MAX_SERIES for the others, or NOT_SURVEYED. */
-    uint8_t series_of[KIND_COUNT][MAX_OPS];
+
     value_id ops[MAX_SERIES];
     size_t series_count;
     enum kind kind;
+    bool has_calls;
+    double call_time; /* about the self time of `call` rows */
+    int64_t finest;   /* for latency_level */
     ARRAY(value_id) tids;
     /* A row is kept if a 32-bit draw is at most this. */
     uint32_t keep[MAX_SERIES + 1][LEVELS];
@@ -31,10 +31,13 @@ struct plan {
 struct plan *plan_new(const struct view *view);
 void plan_free(struct plan *plan);
 
-/* About LEVELS_PER_OCTAVE * log2(latency), for latencies of 0 to LATENCY_MAX and beyond. */
-static inline unsigned latency_level(int64_t latency)
+/* About LEVELS_PER_OCTAVE * log2(latency): a double's exponent and its two leading digits. The
+ * latency is taken to be at least `finest`, which is positive. */
+static inline unsigned latency_level(int64_t latency, int64_t finest)
 {
-    uint64_t scaled = (uint64_t)CLAMP(latency, 1, LATENCY_MAX) << 2;
-    unsigned octave = 61 - (unsigned)__builtin_clzll(scaled);
-    return octave * LEVELS_PER_OCTAVE + (unsigned)(scaled >> octave & 3);
+    union {
+        double real;
+        uint64_t bits;
+    } number = {.real = (double)MAX(latency, finest)};
+    return (unsigned)(number.bits >> 50) - 1023 * LEVELS_PER_OCTAVE;
 }

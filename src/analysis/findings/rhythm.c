@@ -7,14 +7,19 @@
 #define MIN_BEATS 4
 #define MAX_BEATS 1024
 #define MAX_LAPS 3
+#define QUICK_TRIALS 32
+#define MAX_GAPS 64
 #define MAX_STRAYS 8
 #define MIN_PERIOD_SLOTS 4
-#define MIN_EVIDENCE 14
-/* Enough where the episodes tried stand far above all others, which chance rarely brings about. */
-#define MIN_EVIDENCE_IF_APART 4
+/* Less will do where most, or all, of the episodes tried stand far above all others, which chance
+ * rarely brings about. */
+#define MIN_EVIDENCE 13
+#define MIN_EVIDENCE_IF_MOST_APART 6.5
+#define MIN_EVIDENCE_IF_ALL_APART 4
+#define APART_RATIO 3
 #define MIN_HIT_SHARE 0.6
 
-static const double tolerances[] = {0.005, 0.02, 0.06, 0.15};
+static const double tolerances[] = {0.15, 0.06, 0.02, 0.005};
 
 /* The strongest episodes, in order of time. */
 struct train {
@@ -22,7 +27,7 @@ struct train {
     const double *counts_before;
     const struct episode *items[MAX_BEATS];
     size_t count;
-    bool apart;
+    double min_evidence;
 };
 
 struct fit {
@@ -78,6 +83,15 @@ static double count_followed(const struct train *train, const struct fit *fit, d
     return hits;
 }
 
+/* A look at a few episodes, which spares most fits the full count. */
+static bool is_promising(const struct train *train, const struct fit *fit)
+{
+    size_t hits = 0, trials = 0;
+    for (size_t i = 0, next; i + 1 < train->count; i += 1 + train->count / QUICK_TRIALS, trials++)
+        hits += follows_after(train, fit, 0, i, &next) > 0;
+    return 2 * hits >= trials;
+}
+
 static double evidence_for(const struct train *train, const struct fit *fit)
 {
     double hits = count_followed(train, fit, 0), chances = 0, trials = (double)train->count - 1;
@@ -87,17 +101,17 @@ static double evidence_for(const struct train *train, const struct fit *fit)
         return 0;
     /* Crowded episodes are evenly spaced too, and a multiple of the period fits as well as the
      * period. Both have followers off the beat. */
-    double off_beat = fmax(count_followed(train, fit, 0.5), count_followed(train, fit, 2.0 / 3));
+
     struct fit direct = {fit->period, fit->reach, 1};
-    if (off_beat > 0.45 * hits || count_followed(train, &direct, 0) < 0.4 * hits)
+    if (count_followed(train, fit, 0.5) > 0.45 * hits ||
+        count_followed(train, fit, 2.0 / 3) > 0.45 * hits ||
+        count_followed(train, &direct, 0) < 0.4 * hits)
         return 0;
     for (size_t i = 0; i + 1 < train->count; i++)
         chances += chance_of_follower(train, fit, i);
     /* One hit is spent on choosing the period. */
     double evidence = -log_chance_of_hits(hits - 1, trials - 1, chances / trials);
-    return evidence >= (train->apart && hits == trials ? MIN_EVIDENCE_IF_APART : MIN_EVIDENCE)
-               ? evidence
-               : 0;
+    return evidence >= train->min_evidence ? evidence : 0;
 }
 
 /* Histograms place an episode only to the nearest interval. */
@@ -107,25 +121,36 @@ static double time_grain(const struct survey *survey)
     return bucket ? 1.05 * (double)(bucket->to - bucket->from) : 0;
 }
 
+/* Narrows the reach for as long as most episodes stay within it. */
+static void try_period(const struct train *train, struct fit fit, struct fit *best)
+{
+    double grain = time_grain(train->survey);
+    if (fit.period < MIN_PERIOD_SLOTS * train->survey->slot_width || fit.period < 3.5 * grain)
+        return;
+    for (size_t i = 0; i < COUNT_OF(tolerances); i++) {
+        fit.reach = fmax(tolerances[i] * fit.period, i == 0 ? grain : 0);
+        if (!is_promising(train, &fit))
+            return;
+        fit.evidence = evidence_for(train, &fit);
+        if (fit.evidence > best->evidence)
+            *best = fit;
+    }
+}
+
 static void try_train(const struct train *train, double least_strength, struct fit *best)
 {
-    double gaps[MAX_BEATS], grain = time_grain(train->survey);
-    for (size_t i = 1; i < train->count; i++)
-        gaps[i - 1] = train->items[i]->centre - train->items[i - 1]->centre;
-    double median = median_of(gaps, train->count - 1);
-    /* Strays between the beats shorten gaps, and missed beats lengthen them. */
-    double periods[] = {median, gaps[(train->count - 1) * 3 / 4], gaps[(train->count - 1) / 4]};
-    for (size_t p = 0; p < COUNT_OF(periods); p++) {
-        if (periods[p] < MIN_PERIOD_SLOTS * train->survey->slot_width || periods[p] < 3.5 * grain)
-            continue;
-        for (size_t trial = 0; trial < 2 * (COUNT_OF(tolerances) + 1); trial++) {
-            size_t t = trial / 2;
-            double reach = t < COUNT_OF(tolerances) ? tolerances[t] * periods[p] : grain;
-            struct fit fit = {periods[p], reach, trial % 2 ? MAX_LAPS : 1, least_strength};
-            fit.evidence = reach > 0 && reach < 0.3 * fit.period ? evidence_for(train, &fit) : 0;
-            if (fit.evidence > best->evidence)
-                *best = fit;
-        }
+    double gaps[MAX_GAPS];
+    size_t count = 0;
+    for (size_t i = 1; i < train->count; i += 1 + train->count / MAX_GAPS)
+        gaps[count++] = train->items[i]->centre - train->items[i - 1]->centre;
+    sort_array(gaps, count, sizeof *gaps, compare_doubles);
+    /* Strays between the beats shorten the gaps, and missed beats lengthen them. */
+    for (size_t quartile = 1; quartile <= 3; quartile++) {
+        struct fit fit = {gaps[count * quartile / 4], .laps = 1, .least_strength = least_strength};
+        try_period(train, fit, best);
+        fit.laps = MAX_LAPS;
+        if (quartile < 3)
+            try_period(train, fit, best);
     }
 }
 
@@ -153,7 +178,14 @@ static struct fit best_fit(struct train *train, const struct episode *episodes, 
             continue;
         due = taken + taken / (taken < 32 ? 4 : 2);
         fill_train(train, episodes, count, least);
-        train->apart = least >= 3 * next && (next > 0 || episodes[0].slow.count >= 3);
+        bool crowds = next > 0 || episodes[0].slow.count >= 3;
+        train->min_evidence = MIN_EVIDENCE;
+        if (-strengths[taken / 2] >= APART_RATIO * next)
+            train->min_evidence = crowds && least >= APART_RATIO * next
+                                      ? MIN_EVIDENCE_IF_ALL_APART
+                                      : MIN_EVIDENCE_IF_MOST_APART;
+        if (!crowds)
+            train->min_evidence = 0.75 * MIN_EVIDENCE;
         if (train->count >= MIN_BEATS)
             try_train(train, least, &best);
     }

@@ -165,7 +165,7 @@ static void find_pauses(const struct survey *survey, const struct silences *sile
             gap->strength >= 3 * (double)survey->view->store->time_resolution)
             *ARRAY_PUSH(&pauses) = *gap;
     bool *on_beat = xcalloc(pauses.count + 1, sizeof *on_beat);
-    struct rhythm rhythm;
+    struct rhythm rhythm = {0};
     double time = 0;
     if (find_rhythm(survey, pauses.items, pauses.count, silences->counts_before, &rhythm, on_beat))
         for (size_t i = 0; i < pauses.count; i++)

@@ -97,7 +97,7 @@ static void find_giants(const struct survey *survey, const struct series *series
                         struct stalls *stalls)
 {
     const struct sample *top[OUTLIER_CONTEXT];
-    double latencies[OUTLIER_CONTEXT];
+    double latencies[OUTLIER_CONTEXT] = {0};
     size_t count = 0, wanted = (size_t)fmin(series->count / 2, OUTLIER_CONTEXT);
     for (size_t i = series->row_count; i-- > 0 && count < wanted;) {
         const struct sample *row = &series->rows[i];
@@ -107,7 +107,9 @@ static void find_giants(const struct survey *survey, const struct series *series
         }
     }
     size_t giants = count_outliers(latencies, count, series->usual);
-    for (size_t i = 0; i < giants && is_far_above(top[giants - 1], top[giants]); i++) {
+    if (giants == 0 || giants >= count || !is_far_above(top[giants - 1], top[giants]))
+        return;
+    for (size_t i = 0; i < giants; i++) {
         struct episode episode = {top[i]->slot, top[i]->slot, sample_from(survey, top[i]),
                                   sample_to(top[i])};
         tally_add(&episode.slow, top[i]);

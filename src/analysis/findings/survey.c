@@ -10,6 +10,8 @@
 #define MAX_SAMPLE_ROWS 150000
 /* Beyond this the sums in a slot could wrap around. */
 #define MAX_TIMED_COUNT 1e16
+/* With fewer histograms than this, no time is usual or unusual. */
+#define MIN_INTERVALS 5
 #define MIN_ROWS_FOR_USUAL 10
 /* A tracer that stops its subject at every call adds delays of a few milliseconds by itself. */
 #define TRACER_NOISE (10 * NS_PER_MS)
@@ -21,12 +23,12 @@ struct gathered {
     struct presence *threads;
     ARRAY(struct sample) rows;
     unsigned halvings;
-    bool saw_calls;
 };
 
 struct pass {
     const struct survey *survey;
     const struct plan *plan;
+    uint32_t draws[CHUNK_ROWS]; /* by row; each batch adds a draw of its own */
     struct gathered workers[MAX_WORKERS];
 };
 
@@ -46,27 +48,34 @@ static void halve_to(struct gathered *gathered, unsigned halvings)
     gathered->halvings = halvings;
 }
 
-static void keep_row(struct gathered *gathered, const struct batch *batch, size_t row,
-                     struct sample sample, uint32_t keep)
+static void keep_row(const struct plan *plan, struct gathered *gathered, const struct batch *batch,
+                     size_t row, size_t slot)
 {
+    uint16_t series = plan->routes[batch->labels[row]].series;
+    uint32_t keep = plan->keep[series][latency_level(batch->latency[row], plan->finest)];
+    struct sample sample = {
+        .end = batch->end[row],
+        .latency = batch->latency[row],
+        .weight = (double)batch_weight(batch, row),
+        .time = (double)batch_sum(batch, row),
+        .bucket = batch->buckets ? batch->buckets[row] : NULL,
+        .id = (uint64_t)batch->sequence * CHUNK_ROWS + row,
+        .thinning = (float)(0x1p32 / ((double)keep + 1)),
+        .labels = batch->labels[row],
+        .slot = (uint16_t)slot,
+        .series = (uint8_t)series,
+    };
     if (draw(~sample.id) > UINT32_MAX >> gathered->halvings)
         return;
-    sample.end = batch->end[row];
-    sample.latency = batch->latency[row];
-    sample.labels = batch->labels[row];
-    sample.bucket = batch->buckets ? batch->buckets[row] : NULL;
-    sample.weight = (double)batch_weight(batch, row);
-    sample.time = (double)batch_sum(batch, row);
-    sample.thinning = (float)(0x1p32 / ((double)keep + 1));
     *ARRAY_PUSH(&gathered->rows) = sample;
     if (gathered->rows.count > MAX_SAMPLE_ROWS)
         halve_to(gathered, gathered->halvings + 1);
 }
 
-static void start_gathering(struct gathered *gathered, const struct survey *survey)
+static void start_gathering(struct gathered *gathered, const struct plan *plan)
 {
     gathered->slots = xcalloc(MAX_SERIES + 1, sizeof *gathered->slots);
-    gathered->threads = xcalloc(survey->thread_count + 1, sizeof *gathered->threads);
+    gathered->threads = xcalloc(plan->tids.count + 1, sizeof *gathered->threads);
     gathered->pulses = xcalloc(SLOTS, sizeof *gathered->pulses);
     for (size_t slot = 0; slot < SLOTS; slot++)
         gathered->pulses[slot] = (struct pulse){INT64_MAX, INT64_MIN, INT64_MAX};
@@ -80,61 +89,84 @@ static void mark_long_call(const struct survey *survey, struct presence *thread,
         thread->cells[cell] = MAX(thread->cells[cell], CELL_IN_CALL);
 }
 
-/* Takes the rows from `row` on that complete in the same slot, and returns the next one. Rows come
- * nearly in order of time, so such runs are long. `plain` rows are events of weight 1. */
-static ALWAYS_INLINE size_t gather_run(const struct pass *pass, struct gathered *gathered,
-                                       const struct batch *batch, size_t row, bool plain)
-{
-    const struct survey *survey = pass->survey;
-    const struct plan *plan = pass->plan;
-    const uint8_t *kinds = survey->view->labels->kinds;
-    const int64_t *ends = batch->end, *latencies = batch->latency;
-    const int64_t finest = survey->view->store->resolution / 2;
-    const int64_t cell_width = (int64_t)survey->slot_width * SLOTS_PER_CELL;
-    const size_t slot = survey_slot(survey, ends[row]), first = row, count = batch->count;
-    const size_t thread_count = survey->thread_count;
-    const uint64_t first_id = (uint64_t)batch->sequence * CHUNK_ROWS;
-    /* The margins keep rounding from giving one moment two slots. */
-    const int64_t margin = 2 + (int64_t)(survey->slot_width / 1e9);
-    const int64_t low = survey_slot_start(survey, slot) + margin;
-    const int64_t high = survey_slot_start(survey, slot + 1) - margin;
-    struct pulse pulse = gathered->pulses[slot];
+/* Rows of a batch that complete in one slot. Rows come nearly in order of time, so runs are long.
+ */
+struct run {
+    size_t first, end, slot;
+};
 
-    for (; row < count && (row == first || (ends[row] >= low && ends[row] < high)); row++) {
-        int64_t end = ends[row], latency = latencies[row];
-        uint64_t weight = plain ? 1 : (uint64_t)batch_weight(batch, row);
-        const struct bucket *bucket = plain || !batch->buckets ? NULL : batch->buckets[row];
-        if (weight == 0) {
-            pulse.recorded_empty = true;
-            continue;
-        }
-        set_id set = batch->labels[row];
-        struct route route = plan->routes[set];
-        pulse.first = MIN(pulse.first, bucket ? bucket->from : end);
-        pulse.last = MAX(pulse.last, bucket ? bucket->to : end);
-        if (route.thread < thread_count) {
-            gathered->threads[route.thread].cells[slot / SLOTS_PER_CELL] = CELL_COMPLETION;
-            if (UNLIKELY(latency > cell_width))
-                mark_long_call(survey, &gathered->threads[route.thread], end - latency, slot);
-        }
-        uint8_t series = plan->series_of[kinds[set]][route.op];
-        if (series == NOT_SURVEYED) {
-            pulse.idle_since = MIN(pulse.idle_since, end - latency);
-            gathered->saw_calls |= kinds[set] == KIND_CALL;
-            continue;
-        }
-        unsigned level = latency_level(latency);
-        gathered->slots[series][slot].count += weight;
-        gathered->slots[series][slot].levels +=
-            weight * (UNLIKELY(latency < finest) ? latency_level(finest) : level);
-        if (UNLIKELY(draw(first_id + row) <= plan->keep[series][level]))
-            keep_row(
-                gathered, batch, row,
-                (struct sample){.id = first_id + row, .slot = (uint16_t)slot, .series = series},
-                plan->keep[series][level]);
+static struct run next_run(const struct survey *survey, struct pulse *pulses,
+                           const struct batch *batch, size_t first)
+{
+    const int64_t *ends = batch->end;
+    struct run run = {first, first + 1, survey_slot(survey, ends[first])};
+    if (batch->buckets)
+        return run;
+    /* The margins keep rounding from giving one moment two slots. */
+    int64_t margin = 2 + (int64_t)(survey->slot_width / 1e9);
+    int64_t low = survey_slot_start(survey, run.slot) + margin;
+    int64_t high = survey_slot_start(survey, run.slot + 1) - margin;
+    int64_t earliest = ends[first], latest = ends[first];
+    for (; run.end < batch->count && ends[run.end] >= low && ends[run.end] < high; run.end++) {
+        earliest = MIN(earliest, ends[run.end]);
+        latest = MAX(latest, ends[run.end]);
     }
-    gathered->pulses[slot] = pulse;
-    return row;
+    pulses[run.slot].first = MIN(pulses[run.slot].first, earliest);
+    pulses[run.slot].last = MAX(pulses[run.slot].last, latest);
+    return run;
+}
+
+/* Inlined twice, so that the loop for rows of weight 1 has nothing to spare. */
+static ALWAYS_INLINE void gather_run(const struct pass *pass, struct gathered *gathered,
+                                     const struct batch *batch, struct run run,
+                                     const int64_t *weights)
+{
+    const struct plan *plan = pass->plan;
+    const struct route *routes = plan->routes;
+    const set_id *labels = batch->labels;
+    const int64_t *ends = batch->end, *latencies = batch->latency, finest = plan->finest;
+    const int64_t cell_width = (int64_t)pass->survey->slot_width * SLOTS_PER_CELL;
+    const uint32_t turn = draw(batch->sequence);
+    struct presence *threads = gathered->threads;
+    struct slot sums[MAX_SERIES + 1] = {0};
+    int64_t idle_since = gathered->pulses[run.slot].idle_since;
+
+    for (size_t row = run.first; row < run.end; row++) {
+        struct route route = routes[labels[row]];
+        int64_t latency = latencies[row];
+        threads[route.thread].cells[run.slot / SLOTS_PER_CELL] = CELL_COMPLETION;
+        if (UNLIKELY(latency > cell_width))
+            mark_long_call(pass->survey, &threads[route.thread], ends[row] - latency, run.slot);
+        if (route.series == NOT_SURVEYED) {
+            idle_since = MIN(idle_since, ends[row] - latency);
+            continue;
+        }
+        uint64_t weight = weights ? (uint64_t)weights[row] : 1;
+        unsigned level = latency_level(latency, finest);
+        sums[route.series].count += weight;
+        sums[route.series].levels += weight * level;
+        if (UNLIKELY(pass->draws[row] + turn <= plan->keep[route.series][level]))
+            keep_row(plan, gathered, batch, row, run.slot);
+    }
+    gathered->pulses[run.slot].idle_since = idle_since;
+    for (size_t series = 0; series <= MAX_SERIES; series++) {
+        if (sums[series].count > 0) {
+            gathered->slots[series][run.slot].count += sums[series].count;
+            gathered->slots[series][run.slot].levels += sums[series].levels;
+        }
+    }
+}
+
+/* Returns whether the bucket holds any operations. */
+static bool note_bucket(struct pulse *pulse, const struct bucket *bucket)
+{
+    if (bucket->count == 0) {
+        pulse->recorded_empty = true;
+        return false;
+    }
+    pulse->first = MIN(pulse->first, bucket->from);
+    pulse->last = MAX(pulse->last, bucket->to);
+    return true;
 }
 
 static void gather(void *context, unsigned worker, const struct batch *batch)
@@ -142,10 +174,15 @@ static void gather(void *context, unsigned worker, const struct batch *batch)
     struct pass *pass = context;
     struct gathered *gathered = &pass->workers[worker];
     if (!gathered->slots)
-        start_gathering(gathered, pass->survey);
-    for (size_t row = 0; row < batch->count;)
-        row = batch->weight || batch->buckets ? gather_run(pass, gathered, batch, row, false)
-                                              : gather_run(pass, gathered, batch, row, true);
+        start_gathering(gathered, pass->plan);
+    for (struct run run = {0}; run.end < batch->count;) {
+        run = next_run(pass->survey, gathered->pulses, batch, run.end);
+        if (!batch->weight)
+            gather_run(pass, gathered, batch, run, NULL);
+        else if (!batch->buckets ||
+                 note_bucket(&gathered->pulses[run.slot], batch->buckets[run.first]))
+            gather_run(pass, gathered, batch, run, batch->weight);
+    }
 }
 
 static void add_slots(struct slot *into, const struct slot *from)
@@ -174,7 +211,7 @@ static void merge(struct gathered *into, struct gathered *from, const struct sur
         for (size_t cell = 0; cell < CELLS; cell++)
             cells[cell] = MAX(cells[cell], from->threads[thread].cells[cell]);
     }
-    into->saw_calls |= from->saw_calls;
+
     for (size_t i = 0; i < from->rows.count; i++)
         *ARRAY_PUSH(&into->rows) = from->rows.items[i];
     halve_to(into, MAX(into->halvings, from->halvings));
@@ -249,7 +286,7 @@ static void adopt(struct survey *survey, const struct plan *plan, struct gathere
 {
     survey->pulses = gathered->pulses;
     survey->threads = gathered->threads;
-    survey->has_calls = gathered->saw_calls || plan->kind == KIND_CALL;
+    survey->has_calls = plan->has_calls;
     for (size_t thread = 0; thread < survey->thread_count; thread++)
         survey->threads[thread].tid = plan->tids.items[thread];
     for (size_t index = 0; index <= MAX_SERIES; index++) {
@@ -272,11 +309,17 @@ static void adopt(struct survey *survey, const struct plan *plan, struct gathere
         all->time += series->time;
         all->exact &= series->exact;
     }
-    survey->timed &= all->count < MAX_TIMED_COUNT;
+    size_t moments = 0;
+    for (size_t slot = 0; slot < SLOTS; slot++)
+        moments += survey->pulses[slot].first <= survey->pulses[slot].last;
+    survey->timed &= all->count < MAX_TIMED_COUNT &&
+                     (moments >= MIN_INTERVALS || survey->view->store->buckets.count == 0);
     /* Threads that block side by side can add up to far more than the trace lasted. */
     survey->reference = survey->timed && survey->sequential
                             ? fmin(all->time, (double)(survey->end - survey->start))
                             : all->time;
+    if (plan->has_calls && plan->kind == KIND_WORK)
+        survey->reference = fmax(survey->reference, plan->call_time);
 }
 
 static void describe_inputs(struct survey *survey)
@@ -312,7 +355,9 @@ struct survey *survey_take(const struct view *view)
     survey->thread_count = survey->sequential && survey->timed ? plan->tids.count : 0;
 
     struct pass pass = {survey, plan};
-    start_gathering(&pass.workers[0], survey);
+    for (size_t row = 0; row < CHUNK_ROWS; row++)
+        pass.draws[row] = draw(row << 32);
+    start_gathering(&pass.workers[0], plan);
     view_scan(view, &(struct scan){.columns = COLUMN_BIT(COLUMN_END),
                                    .parallel = true,
                                    .visit = gather,
