@@ -1,8 +1,185 @@
-/* Not built yet. */
-#include "parsers/format.h"
+/* The strace format: detection, refusals, and one file read in blocks. */
+#include "base/number.h"
+#include "parsers/strace/parser.h"
+
+/* Below this, a file's number is more likely a run's than a thread's. */
+#define LOWEST_LIKELY_TID 100
+
+static struct survey survey_sample(const struct sample *sample)
+{
+    struct syscall_index *syscalls = syscall_index_new();
+    struct survey survey = {0};
+    survey_lines(&survey, sample->text, syscalls);
+    free(syscalls);
+    return survey;
+}
+
+static bool is_ltrace(const struct survey *survey)
+{
+    return survey->library_calls >= 2 && survey->library_calls * 4 > survey->known_calls;
+}
+
+/* A hang may leave no more than `read(0, `, with no newline. */
+static bool is_lone_entry(struct span text)
+{
+    struct span rest = span_trim(text);
+    const char *last = span_find_last(rest, "\n");
+    struct span line = last ? span_between(last + 1, span_end(rest)) : rest;
+    const char *open = span_find(line, "(");
+    return open && (!last || span_find(rest, " attached")) &&
+           *syscall_traits(span_between(line.data, open))->names;
+}
+
 static int probe(const struct sample *sample)
 {
-    (void)sample;
-    return SCORE_NO;
+    if (!span_find(sample->text, "(") && !span_find(sample->text, "resumed>") &&
+        !span_find(sample->text, "syscall") && !span_find(sample->text, "+++"))
+        return SCORE_NO;
+    struct survey survey = survey_sample(sample);
+    if (survey.known_calls > 0 && survey.timed > 0)
+        return SCORE_LIKELY + 10;
+    if (survey.known_calls > 0 || survey.summary_table)
+        return SCORE_LIKELY - 1;
+    bool ltrace = is_ltrace(&survey) && survey.untimed + survey.timed + survey.library_calls >= 4;
+    return ltrace || survey.timed > 0 || survey.events > 0 || is_lone_entry(sample->text)
+               ? SCORE_POSSIBLE + 5
+               : SCORE_NO;
 }
-const struct format strace_format = {.name = "strace", .description = "", .probe = probe};
+
+static bool refuse_untimed(struct reader *reader)
+{
+    return reader_fail(reader, 0,
+                       "an strace log with no durations; record with strace -T, as in "
+                       "strace -f -T -tt -o trace.log COMMAND");
+}
+
+bool check_survey(struct reader *reader, const struct survey *survey)
+{
+    if (is_ltrace(survey))
+        return reader_fail(reader, 0,
+                           "an ltrace log, whose calls nest and cannot be added up; "
+                           "record with strace -f -T -tt instead");
+    if (survey->summary_table && survey->calls == 0)
+        return reader_fail(reader, 0,
+                           "only the table of strace -c, which has no single calls; "
+                           "record with strace -f -T -tt, without -c");
+    return survey->timed > 0 || survey->untimed < 3 || refuse_untimed(reader);
+}
+
+bool check_outcome(struct reader *reader, const struct parser *parser, int64_t rows_before)
+{
+    if (parser->timed == 0 && parser->untimed > 0)
+        return refuse_untimed(reader);
+    return parser->timed > 0 || store_row_count(reader->store) > rows_before ||
+           reader_fail(reader, 0,
+                       "an strace log with no timed calls; record with strace -T, and "
+                       "check its -e and -P filters");
+}
+
+void describe_strace_input(struct input *input, const struct parser *parser)
+{
+    input->clock = parser->timeline.clock;
+    input->resolution = parser->layout.duration_resolution;
+    input->time_resolution = input->clock == CLOCK_NONE ? 1 : parser->layout.stamp_resolution;
+    input->sequential = true;
+}
+
+struct scratch {
+    struct line_ends ends;
+    ARRAY(struct record) records;
+};
+
+/* What both stages share. The first may read only `layout`, which never changes. */
+struct reading {
+    struct layout layout;
+    struct parser *parser;
+};
+
+/* A block of very short lines would need many times its size in records; the ordered pass reads
+ * those beyond this many itself. */
+#define MOST_RECORDS 8192
+
+static void read_line(const struct reading *reading, const struct scratch *scratch,
+                      struct span block, size_t index, struct record *record)
+{
+    size_t start = index ? scratch->ends.items[index - 1] + 1 : 0;
+    read_record((struct span){block.data + start, scratch->ends.items[index] - start},
+                &reading->layout, true, record);
+}
+
+static void tokenise(const void *context, void *memory, struct span block)
+{
+    struct scratch *scratch = memory;
+    find_line_ends(block, &scratch->ends);
+    size_t count = scratch->records.count = MIN(scratch->ends.count, MOST_RECORDS);
+    struct record *records = scratch->records.items =
+        xgrow(scratch->records.items, &scratch->records.capacity, count, sizeof *records);
+    for (size_t i = 0; i < count; i++)
+        read_line(context, scratch, block, i, &records[i]);
+}
+
+static bool consume(void *context, void *memory, struct span block)
+{
+    const struct reading *reading = context;
+    const struct scratch *scratch = memory;
+    for (size_t i = 0; i < scratch->records.count; i++)
+        parser_take(reading->parser, &scratch->records.items[i]);
+    for (size_t i = scratch->records.count; i < scratch->ends.count; i++) {
+        struct record record;
+        read_line(reading, scratch, block, i, &record);
+        parser_take(reading->parser, &record);
+    }
+    return true;
+}
+
+static void release(void *memory)
+{
+    struct scratch *scratch = memory;
+    free(scratch->ends.items);
+    free(scratch->records.items);
+}
+
+int32_t tid_in_name(const char *path)
+{
+    int64_t tid;
+    return parse_integer(numeric_suffix(path), &tid) ? (int32_t)tid : NO_ID;
+}
+
+static bool read_strace(struct reader *reader)
+{
+    static const struct block_parser stages = {sizeof(struct scratch), tokenise, consume, release};
+    struct survey survey = survey_sample(reader->sample);
+    if (!check_survey(reader, &survey))
+        return false;
+    struct syscall_index *syscalls = syscall_index_new();
+    struct parser *parser = xmalloc(sizeof *parser);
+    int64_t rows_before = store_row_count(reader->store);
+    struct reading reading = {layout_from(&survey, syscalls), parser};
+    parser_init(parser, reader, reading.layout, false);
+    describe_strace_input(reader->input, parser);
+    lines_run_blocks(reader->lines, &stages, &reading, reader->options->workers);
+    parser_end_file(parser);
+    reader->input->clock = parser_finish(parser, reader);
+    bool usable = check_outcome(reader, parser, rows_before);
+    free(parser);
+    free(syscalls);
+    return usable;
+}
+
+/* The files of -ff have no ids in their lines. Neither have run.1, run.2 and so on, but each of
+ * those starts a program. */
+static bool forms_set(const struct sample *sample)
+{
+    struct survey survey = survey_sample(sample);
+    return survey.any_ids == 0 && !is_ltrace(&survey) &&
+           (tid_in_name(sample->path) >= LOWEST_LIKELY_TID || !survey.starts_with_exec);
+}
+
+const struct format strace_format = {
+    .name = "strace",
+    .description = "strace -T logs, with any clock, -f or -ff",
+    .probe = probe,
+    .read = read_strace,
+    .forms_set = forms_set,
+    .read_set = read_strace_set,
+};

@@ -212,6 +212,18 @@ set_id labels_add_kind(struct labels *labels, set_id set, enum kind kind)
     return labels->kinds[set] == kind ? set : labels_with(labels, set, labels->kind_values[kind]);
 }
 
+set_id labels_add_blank(struct labels *labels, set_id set)
+{
+    /* Until it is filled in, it repeats its parent's label, which changes nothing. */
+    return append_set(labels, (struct label_link){set, labels->links[set].value});
+}
+
+void labels_fill_in(struct labels *labels, set_id blank, value_id value)
+{
+    if (value != NO_VALUE && blank != EMPTY_SET)
+        labels->links[blank].value = value;
+}
+
 static value_id default_value(const struct labels *labels, dimension dim)
 {
     return dim == DIM_OP ? labels->op_all : NO_VALUE;

@@ -114,6 +114,11 @@ set_id labels_add(struct labels *labels, set_id set, dimension dim, struct span 
 set_id labels_add_number(struct labels *labels, set_id set, dimension dim, int64_t number);
 set_id labels_add_kind(struct labels *labels, set_id set, enum kind kind);
 
+/* A new set with room for one label that is not known yet; `set` must not be EMPTY_SET. Filling
+ * it in gives the label to all sets built on it. The label cannot be a kind. */
+set_id labels_add_blank(struct labels *labels, set_id set);
+void labels_fill_in(struct labels *labels, set_id blank, value_id value);
+
 /* The set's value in `dim`, or NO_VALUE. Every set has a kind, and an op ("all" by default). */
 value_id labels_get(const struct labels *labels, set_id set, dimension dim);
 /* The same for every set at once: an array indexed by set_id, which the caller frees. */

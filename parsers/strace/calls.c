@@ -1,0 +1,218 @@
+/* From the halves of a call to a row of the store. */
+#include "parsers/strace/parser.h"
+
+/* Of an open call's arguments, no effect needs more than this. */
+#define KEPT_ARGUMENT_BYTES 2048
+
+static ALWAYS_INLINE value_id op_of(struct parser *parser, const struct record *record)
+{
+    if (UNLIKELY(!record->syscall))
+        return name_text(parser->names, DIM_OP, NO_VALUE, record->name);
+    value_id *op = &parser->names->ops[record->syscall - parser->layout.syscalls->slots];
+    if (UNLIKELY(*op == NO_VALUE))
+        *op = labels_value(&parser->store->labels, DIM_OP, record->syscall->name);
+    return *op;
+}
+
+static ALWAYS_INLINE set_id thread_labels(struct parser *parser, struct task *task)
+{
+    if (UNLIKELY(task->labels == EMPTY_SET))
+        task_make_labels(&parser->tasks, task);
+    return task->labels;
+}
+
+static ALWAYS_INLINE bool has_effect(const struct syscall *syscall)
+{
+    return syscall && ((syscall->effect != EFFECT_NONE && syscall->effect != EFFECT_CLOSE) ||
+                       (syscall->flags & SYSCALL_ADDRESS));
+}
+
+static set_id labels_of_open_call(struct parser *parser, struct task *task)
+{
+    struct row_labels key = {thread_labels(parser, task), task->open.op, task->open.object,
+                             NO_VALUE};
+    return name_row(parser->names, key, task->open.idle);
+}
+
+/* With -r, a call that starts before its thread's last one ended shows that deltas are missing. */
+static ALWAYS_INLINE void note_order(struct parser *parser, struct task *task,
+                                     const struct call *call, int64_t end)
+{
+    struct timeline *timeline = &parser->timeline;
+    if (UNLIKELY(call->start < task->last_end)) {
+        int64_t drift = (call->line - task->last_line + 1) * timeline->resolution;
+        int64_t overlap = MAX(task->last_end - call->start - drift, 0);
+        timeline->overlap = MIN(timeline->overlap + MIN(overlap, LATENCY_MAX), TIME_MAX);
+    }
+    task->last_end = end;
+    task->last_line = call->line;
+    timeline->latest = MAX(timeline->latest, end);
+}
+
+static ALWAYS_INLINE void add_row(struct parser *parser, struct task *task, const struct call *call,
+                                  const struct record *ending)
+{
+    struct store *store = parser->store;
+    struct row_labels key = {thread_labels(parser, task), call->op, call->object, NO_VALUE};
+    if (ending->error.length > 0) {
+        key.error = name_text(parser->names, DIM_ERRNO, NO_VALUE, ending->error);
+        key.object = span_is(ending->error, "EBADF") ? NO_VALUE : key.object;
+    }
+    int64_t end = call->start + ending->duration;
+    parser->stack_row = name_row(parser->names, key, call->idle);
+    store_add_event(store, parser->stack_row, end, ending->duration);
+    store_set(store, COLUMN_LOG_LINE, call->line);
+    unsigned flags = call->syscall ? call->syscall->flags : 0;
+    if (flags & (SYSCALL_MOVES_BYTES | SYSCALL_POLLS))
+        store_set(store, flags & SYSCALL_POLLS ? COLUMN_READY : COLUMN_BYTES, ending->result);
+    if (UNLIKELY(task->reused))
+        store_set(store, COLUMN_NEW_THREAD, 1);
+    task->reused = false;
+    note_order(parser, task, call, end);
+    parser->timed++;
+}
+
+void abandon_open_call(struct parser *parser, struct task *task, int64_t time)
+{
+    const struct call *call = &task->open;
+    bool clocked = parser->timeline.clock != CLOCK_NONE;
+    if (task->has_open && !(call->syscall && call->syscall->effect == EFFECT_EXIT))
+        store_add_unfinished(parser->store,
+                             (struct unfinished){labels_of_open_call(parser, task),
+                                                 clocked ? call->start : UNKNOWN_TIME,
+                                                 clocked ? MAX(time - call->start, 0) : ABSENT,
+                                                 call->line});
+    task->has_open = false;
+}
+
+void end_task(struct parser *parser, struct task *task, int64_t time)
+{
+    abandon_open_call(parser, task, time);
+    tasks_remove(&parser->tasks, task);
+}
+
+/* The open call did return, but the log does not say when. */
+static void close_unmeasured(struct parser *parser, struct task *task)
+{
+    store_add_unmeasured(parser->store, labels_of_open_call(parser, task), task->open.start);
+    task->has_open = false;
+}
+
+/* The thread goes on, though its last call has not been seen to return. */
+static void supersede_open_call(struct parser *parser, struct task *task)
+{
+    if (task->gone_at != UNKNOWN_TIME)
+        abandon_open_call(parser, task, task->gone_at);
+    else
+        close_unmeasured(parser, task);
+    tasks_end_clone(&parser->tasks, task, SPAN(""), 0);
+}
+
+static void keep_arguments(struct task *task, struct span arguments)
+{
+    buffer_append(&task->arguments, arguments.data,
+                  MIN(arguments.length,
+                      2 * KEPT_ARGUMENT_BYTES - MIN(task->arguments.length, KEPT_ARGUMENT_BYTES)));
+    memset(buffer_reserve(&task->arguments, TEXT_PADDING), 0, TEXT_PADDING);
+}
+
+static void open_call(struct parser *parser, struct task *task, const struct call *call,
+                      struct span arguments)
+{
+    task->open = *call;
+    task->has_open = true;
+    task->gone_at = UNKNOWN_TIME;
+    task->arguments.length = 0;
+    if (!has_effect(call->syscall))
+        return;
+    keep_arguments(task, span_head(arguments, KEPT_ARGUMENT_BYTES));
+    if (call->syscall->effect == EFFECT_CLONE)
+        tasks_begin_clone(&parser->tasks, task);
+}
+
+static void complete_open_call(struct parser *parser, struct task *task,
+                               const struct record *record)
+{
+    task->has_open = false;
+    if (has_effect(task->open.syscall)) {
+        keep_arguments(task, record->arguments);
+        apply_effect(parser, task, &task->open, buffer_span(&task->arguments), record);
+    }
+    if (record->ending == ENDING_TIMED) {
+        add_row(parser, task, &task->open, record);
+    } else {
+        parser->untimed++;
+        reader_skip(parser->reader, parser->line, "a call with no duration");
+    }
+}
+
+void take_tail(struct parser *parser, struct task *task, const struct record *record)
+{
+    const struct syscall *syscall = task->open.syscall;
+    switch ((enum ending)record->ending) {
+    case ENDING_TIMED:
+    case ENDING_UNTIMED:
+        complete_open_call(parser, task, record);
+        break;
+    case ENDING_NO_RETURN:
+        /* It stays open: the line of the task's death, if there is one, says how long it waited. */
+        task->gone_at = parser->timeline.now;
+        if (syscall && syscall->effect == EFFECT_EXIT)
+            end_task(parser, task, parser->timeline.now);
+        break;
+    case ENDING_UNREADABLE:
+        close_unmeasured(parser, task);
+        break;
+    case ENDING_DETACHED:
+        end_task(parser, task, parser->timeline.latest);
+        break;
+    default:
+        break;
+    }
+}
+
+void take_call(struct parser *parser, struct task *task, const struct record *record)
+{
+    const struct syscall *syscall = record->syscall;
+    unsigned flags = syscall ? syscall->flags : 0;
+    if (UNLIKELY(task->has_open))
+        supersede_open_call(parser, task);
+    struct call call = {syscall,     op_of(parser, record),
+                        NO_VALUE,    (flags & SYSCALL_IDLE) || record->futex_wait,
+                        record->fd,  parser->timeline.now,
+                        parser->line};
+    if (flags & (SYSCALL_FD | SYSCALL_PATH | SYSCALL_FUTEX))
+        call.object = object_at_entry(parser, task, record);
+    if (LIKELY(record->ending == ENDING_TIMED)) {
+        if (has_effect(syscall))
+            apply_effect(parser, task, &call, record->arguments, record);
+        add_row(parser, task, &call, record);
+        return;
+    }
+    open_call(parser, task, &call, record->ending == ENDING_UNTIMED ? SPAN("") : record->arguments);
+    take_tail(parser, task, record);
+}
+
+/* A futex call whose first half is missing: only a wait fails in these ways or takes this long. */
+static bool looks_like_wait(const struct record *record)
+{
+    return record->ending != ENDING_TIMED || record->error.length > 0 ||
+           (record->result == 0 && record->duration >= NS_PER_MS);
+}
+
+void take_resumed(struct parser *parser, struct task *task, const struct record *record)
+{
+    value_id op = op_of(parser, record);
+    if (UNLIKELY(!task->has_open || task->open.op != op)) {
+        unsigned flags = record->syscall ? record->syscall->flags : 0;
+        int64_t duration = record->ending == ENDING_TIMED ? record->duration : 0;
+        bool idle = (flags & SYSCALL_IDLE) || ((flags & SYSCALL_FUTEX) && looks_like_wait(record));
+        if (task->has_open)
+            supersede_open_call(parser, task);
+        open_call(parser, task,
+                  &(struct call){record->syscall, op, NO_VALUE, idle, NO_FD,
+                                 parser->timeline.now - duration, parser->line},
+                  SPAN(""));
+    }
+    take_tail(parser, task, record);
+}

@@ -1,0 +1,256 @@
+/* Sends each record where it belongs, and sorts out what else shares stderr with strace. */
+#include "parsers/strace/parser.h"
+
+#include "base/number.h"
+#include "parsers/strace/arguments.h"
+
+/* For a call that prints but does not say how much at its entry. */
+#define ASSUMED_OUTPUT_BYTES 4096
+
+void parser_init(struct parser *parser, struct reader *reader, struct layout layout,
+                 bool interleaved)
+{
+    *parser = (struct parser){.reader = reader,
+                              .store = reader->store,
+                              .layout = layout,
+                              .timeline = timeline_new(&layout, interleaved),
+                              .names = names_new(reader->labels)};
+    tasks_init(&parser->tasks, reader->labels);
+}
+
+static bool is_c_library(struct span module, struct span function)
+{
+    static const char *const prefixes[] = {"libc.so", "libc-",   "libc.musl",  "ld-",
+                                           "ld.so",   "ld64.so", "libpthread", "librt.so",
+                                           "librt-",  "libdl",   "[vdso]",     "linux-vdso"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (span_starts(module, prefixes[i]))
+            return true;
+    /* In a static program the library has no file of its own. */
+    return span_starts(function, "__libc_") || span_starts(function, "_IO_");
+}
+
+/* ` > /usr/bin/app(save+0x1c) [0x11c9]` */
+static void take_frame(struct parser *parser, struct span line)
+{
+    const char *open = span_find(line, "("), *close = span_find_last(line, ") [0x");
+    if (parser->stack_row == EMPTY_SET || !open || !close || close < open)
+        return;
+    struct span module = span_between(line.data + 3, open),
+                function = span_between(open + 1, close);
+    const char *slash = span_find_last(module, "/"), *offset = span_find_last(function, "+0x");
+    module = slash ? span_between(slash + 1, open) : module;
+    function = offset ? span_between(function.data, offset) : function;
+    if (is_c_library(module, function))
+        return;
+    struct buffer *name = &parser->names->scratch;
+    buffer_clear(name);
+    if (function.length == 0) {
+        struct span address = span_between(close + 3, span_end(line));
+        address.length -= span_ends(address, "]");
+        buffer_printf(name, "%.*s+%.*s", SPAN_ARGS(module), SPAN_ARGS(address));
+        function = buffer_span(name);
+    }
+    store_set(parser->store, COLUMN_LABELS,
+              labels_add(&parser->store->labels, parser->stack_row, DIM_FUNCTION, function));
+    parser->stack_row = EMPTY_SET;
+}
+
+/* "strace: Process 813 attached", alone or at the end of a cut line. Returns whether it is one. */
+static bool take_message(struct parser *parser, struct span line)
+{
+    const char *found =
+        span_find_last(span_skip(line, line.length - MIN(line.length, 80)), "Process ");
+    struct span rest = span_between(found ? found : span_end(line), span_end(line));
+    int64_t tid;
+    if (!span_eat(&rest, "Process ") || !take_integer(&rest, &tid) || tid < 0 || tid > INT32_MAX)
+        return span_starts(line, "strace: ") || span_starts(line, "[ Process PID=");
+    struct task *task = tasks_find(&parser->tasks, (int32_t)tid);
+    if (span_starts(rest, " attached"))
+        tasks_note_attach(&parser->tasks, (int32_t)tid, span_find(rest, " threads") != NULL);
+    else if (span_starts(rest, " detached") && task && task != parser->cut.task)
+        end_task(parser, task,
+                 task->has_open && task->gone_at != UNKNOWN_TIME ? task->gone_at
+                                                                 : parser->timeline.latest);
+    return true;
+}
+
+static void take_other_line(struct parser *parser, const struct record *record)
+{
+    struct span line = span_trim(record->line);
+    parser->in_summary_table |= span_starts(line, "% time") ||
+                                span_starts(line, "System call usage") ||
+                                span_ends(line, " syscall");
+    if (parser->in_summary_table || take_message(parser, line))
+        return;
+    /* Above the first record stands a prompt or a title. */
+    if (record->ending == ENDING_TIMED)
+        reader_skip(parser->reader, parser->line, "the end of a call whose start is missing");
+    else if (parser->timeline.leaders > 0)
+        reader_skip(parser->reader, parser->line,
+                    parser->layout.bare_ids
+                        ? "not strace output"
+                        : "not strace output (strace -o FILE keeps the program's own apart)");
+}
+
+static void take_exit(struct parser *parser, const struct record *record)
+{
+    struct tasks *tasks = &parser->tasks;
+    struct span text = record->arguments;
+    int64_t former;
+    bool superseded = span_eat(&text, "+++ superseded by execve in pid ") &&
+                      take_integer(&text, &former) && former <= INT32_MAX;
+    /* A task that called exit has been ended already. */
+    bool known =
+        record->tid == NO_ID ? tasks->oldest != NULL : tasks_find(tasks, record->tid) != NULL;
+    if (!known && !superseded && (!tasks->nameless || tasks_have_seen(tasks, record->tid)))
+        return;
+    struct task *task = task_of(tasks, record);
+    struct task *thread = superseded ? tasks_find(tasks, (int32_t)former) : NULL;
+    if (!superseded) {
+        end_task(parser, task, parser->timeline.now);
+    } else if (thread && thread != task) {
+        abandon_open_call(parser, task, parser->timeline.now);
+        task->open = thread->open;
+        task->has_open = thread->has_open;
+        task->gone_at = UNKNOWN_TIME;
+        task->reused = true;
+        tasks_remove(tasks, thread);
+    }
+}
+
+/* How much of the call's own output may follow the line that it has cut. */
+static int64_t output_to_come(const struct record *record)
+{
+    const char *quote = span_find(record->arguments, "\"");
+    struct span rest = span_between(quote ? quote : span_end(record->arguments),
+                                    span_end(record->arguments)),
+                data;
+    int64_t size;
+    if (!record->syscall || !(record->syscall->flags & SYSCALL_PRINTS))
+        return 0;
+    if (take_string(&rest, &data) && span_eat(&rest, ", ") && take_integer(&rest, &size))
+        return MIN(size, 1 << 24);
+    return span_is(record->name, "write") ? 0 : ASSUMED_OUTPUT_BYTES;
+}
+
+static void begin_cut(struct parser *parser, struct task *task, const struct record *record)
+{
+    struct span end = span_skip(record->line, record->line.length - MIN(record->line.length, 40));
+    parser->cut =
+        (struct cut_call){task, parser->line, parser->layout.bare_ids ? 0 : output_to_come(record),
+                          0, record->type == RECORD_RESUMED || span_find(end, " = ")};
+    take_message(parser, record->line);
+}
+
+/* The tail never came. */
+static void give_up_cut(struct parser *parser)
+{
+    parser->cut.task->has_open = false;
+    tasks_end_clone(&parser->tasks, parser->cut.task, SPAN(""), 0);
+    for (int64_t i = 0; i <= parser->cut.swallowed; i++)
+        reader_skip(parser->reader, parser->cut.line, "the line stops in mid-call");
+    parser->cut.task = NULL;
+}
+
+/* Returns whether the line was the cut call's tail, or something that came before that. */
+static bool continue_cut(struct parser *parser, const struct record *record)
+{
+    struct cut_call *cut = &parser->cut;
+    bool is_record = record->type <= RECORD_EXIT &&
+                     (record->has_leader || record->syscall || record->type > RECORD_RESUMED);
+    bool is_tail = !is_record && record->ending != ENDING_NONE && record->ending != ENDING_UNTIMED;
+    if (is_tail) {
+        struct task *task = cut->task;
+        cut->task = NULL;
+        take_tail(parser, task, record);
+        return true;
+    }
+    bool is_output = cut->output_left > (int64_t)record->line.length;
+    cut->output_left -= (int64_t)record->line.length + 1;
+    cut->swallowed += is_record && is_output;
+    if (!is_record)
+        take_message(parser, record->line);
+    else if (!is_output)
+        give_up_cut(parser);
+    return cut->task != NULL;
+}
+
+static void take_comm(struct parser *parser, struct task *task, struct span comm)
+{
+    value_id value = name_text(parser->names, DIM_COMM, NO_VALUE, comm);
+    task->labels = value == task->comm ? task->labels : EMPTY_SET;
+    task->comm = value;
+}
+
+static ALWAYS_INLINE void take_half(struct parser *parser, const struct record *record)
+{
+    struct task *task = task_of(&parser->tasks, record);
+    if (UNLIKELY(task->input != parser->reader->input->labels)) {
+        task->input = parser->reader->input->labels;
+        task->labels = EMPTY_SET;
+    }
+    if (UNLIKELY(record->comm.length > 0))
+        take_comm(parser, task, record->comm);
+    if (record->type == RECORD_CALL)
+        take_call(parser, task, record);
+    else
+        take_resumed(parser, task, record);
+    if (UNLIKELY(record->ending == ENDING_NONE))
+        begin_cut(parser, task, record);
+}
+
+/* With no leader to go by, only a known name or a duration tells a call from the program's text. */
+static bool is_mere_text(const struct record *record)
+{
+    return record->type <= RECORD_RESUMED && !record->syscall && !record->has_leader &&
+           record->ending != ENDING_TIMED && record->ending != ENDING_UNFINISHED;
+}
+
+void parser_take(struct parser *parser, const struct record *record)
+{
+    parser->line++;
+    if (UNLIKELY(parser->cut.task) && continue_cut(parser, record))
+        return;
+    if (UNLIKELY(record->type > RECORD_EXIT || is_mere_text(record))) {
+        if (record->type == RECORD_FRAME)
+            take_frame(parser, record->line);
+        else if (record->type != RECORD_BLANK)
+            take_other_line(parser, record);
+        return;
+    }
+    timeline_advance(&parser->timeline, record, parser->line);
+    parser->stack_row = EMPTY_SET;
+    parser->in_summary_table = false;
+    if (LIKELY(record->type <= RECORD_RESUMED))
+        take_half(parser, record);
+    else if (record->type == RECORD_EXIT)
+        take_exit(parser, record);
+}
+
+void parser_end_file(struct parser *parser)
+{
+    /* A log that stops in a call that had not returned ends in a hang; the call stays open. */
+    if (parser->cut.task && (parser->cut.has_result || parser->cut.swallowed > 0))
+        give_up_cut(parser);
+    parser->cut.task = NULL;
+}
+
+enum clock_kind parser_finish(struct parser *parser, struct reader *reader)
+{
+    struct store *store = parser->store;
+    for (struct task *task = parser->tasks.oldest; task; task = task->next)
+        abandon_open_call(parser, task,
+                          task->gone_at != UNKNOWN_TIME ? task->gone_at : parser->timeline.latest);
+    enum clock_kind clock = timeline_conclude(&parser->timeline, reader);
+    for (size_t i = 0; clock == CLOCK_NONE && i < store->unfinished.count; i++) {
+        struct unfinished *operation = &store->unfinished.items[i];
+        if (operation->input == store->clock_input) {
+            operation->start = UNKNOWN_TIME;
+            operation->waited = ABSENT;
+        }
+    }
+    tasks_free(&parser->tasks);
+    names_free(parser->names);
+    return clock;
+}

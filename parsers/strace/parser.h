@@ -1,0 +1,66 @@
+/* The ordered pass over a log's records: what needs history. Private to parsers/strace. */
+#pragma once
+
+#include "parsers/format.h"
+#include "parsers/strace/names.h"
+#include "parsers/strace/tasks.h"
+#include "parsers/strace/timeline.h"
+
+/* A call whose line stopped short, on stderr, because somebody else wrote there. */
+struct cut_call {
+    struct task *task; /* NULL if there is none */
+    int64_t line;
+    int64_t output_left; /* bytes that the call itself may yet print */
+    int64_t swallowed;   /* lines like records that were taken for that output */
+    bool has_result;     /* so the line was cut after the call had returned */
+};
+
+struct parser {
+    struct reader *reader; /* of the file that the current line is in */
+    struct store *store;
+    struct layout layout;
+    struct timeline timeline;
+    struct names *names;
+    struct tasks tasks;
+    int64_t line;
+
+    struct cut_call cut;
+    set_id stack_row; /* the row that frames of -k would belong to, or EMPTY_SET */
+    bool in_summary_table;
+    int64_t timed, untimed;
+};
+
+/* parser.c */
+void parser_init(struct parser *parser, struct reader *reader, struct layout layout,
+                 bool interleaved);
+void parser_take(struct parser *parser, const struct record *record);
+void parser_end_file(struct parser *parser);
+/* Lists the calls still open, frees the parser's parts and returns the clock to trust. */
+enum clock_kind parser_finish(struct parser *parser, struct reader *reader);
+
+/* calls.c */
+void take_call(struct parser *parser, struct task *task, const struct record *record);
+void take_resumed(struct parser *parser, struct task *task, const struct record *record);
+/* Ends the task's open call as `record` ends. */
+void take_tail(struct parser *parser, struct task *task, const struct record *record);
+/* The task is gone at `time`; a call that it had open never returned. */
+void end_task(struct parser *parser, struct task *task, int64_t time);
+void abandon_open_call(struct parser *parser, struct task *task, int64_t time);
+
+/* objects.c */
+/* The file or peer that a call acts on, from its first half. */
+value_id object_at_entry(struct parser *parser, struct task *task, const struct record *record);
+/* Applies what a call that has returned did to descriptors and tasks, and completes its object. */
+void apply_effect(struct parser *parser, struct task *task, struct call *call,
+                  struct span arguments, const struct record *ending);
+
+/* set.c */
+bool read_strace_set(struct reader *reader, const struct strings *paths);
+
+/* strace.c */
+/* The thread that a file of -ff belongs to, or NO_ID. */
+int32_t tid_in_name(const char *path);
+void describe_strace_input(struct input *input, const struct parser *parser);
+/* Fails, saying what to record instead, if the survey shows a log that we cannot use. */
+bool check_survey(struct reader *reader, const struct survey *survey);
+bool check_outcome(struct reader *reader, const struct parser *parser, int64_t rows_before);

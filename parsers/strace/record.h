@@ -1,0 +1,85 @@
+/* One line of an strace log, taken apart with no knowledge of other lines. Spans point into the
+ * line, which must have TEXT_PADDING readable bytes on either side. */
+#pragma once
+
+#include "base/attributes.h"
+#include "parsers/strace/syscalls.h"
+
+enum stamp_kind { STAMP_NONE, STAMP_TIME_OF_DAY, STAMP_EPOCH, STAMP_SMALL };
+
+/* How a log was recorded. It names neither version nor options, so this is read from a sample. */
+struct layout {
+    bool bare_ids; /* `-f -o FILE`: each line opens with an id, and nobody else wrote here */
+
+    enum stamp_kind stamp;
+    bool small_is_delta; /* STAMP_SMALL is -r; otherwise the clock of a device that never set it */
+    int64_t stamp_resolution, duration_resolution;
+    const struct syscall_index *syscalls;
+};
+
+enum record_type {
+    RECORD_CALL,    /* `name(` */
+    RECORD_RESUMED, /* `<... name resumed>` */
+    RECORD_EVENT,   /* a signal or a change of personality */
+    RECORD_EXIT,    /* `+++ ... +++` */
+    RECORD_FRAME,   /* of -k */
+    RECORD_BLANK,   /* or a dump of -e read= */
+    RECORD_OTHER,   /* strace's messages, its summary table, the program's output, a call's tail */
+};
+
+enum ending {
+    ENDING_TIMED,      /* `= result <seconds>` */
+    ENDING_UNTIMED,    /* `= result` */
+    ENDING_NO_RETURN,  /* `= ?` */
+    ENDING_UNREADABLE, /* `= ? <unavailable>` */
+    ENDING_UNFINISHED, /* to be resumed */
+    ENDING_DETACHED,
+    ENDING_NONE, /* the line stops in mid-call */
+};
+
+#define NO_ID (-1)
+#define NO_FD (-1)
+#define CWD_FD (-100)
+#define NO_RESULT INT64_MIN
+#define NO_DELTA (-1)
+
+struct record {
+    uint8_t type, ending, stamp_kind;
+    uint8_t stamp_decimals, duration_decimals;
+    bool has_leader, bare_id, padded; /* `padded`: the stamp is right-aligned, as -r does it */
+    bool futex_wait;
+    int32_t tid, fd;
+    int64_t stamp, delta; /* `delta` only where it stands beside a clock time */
+    int64_t duration, result;
+    const struct syscall *syscall; /* NULL if unknown */
+    struct span line, comm, name;
+    struct span arguments;   /* of other types than calls: the text after the leader */
+    struct span fd_mark;     /* what -y wrote after the descriptor, less the brackets */
+    struct span subject;     /* the path, still escaped, or a futex's address */
+    struct span error;       /* "ENOENT" */
+    struct span result_mark; /* as fd_mark */
+};
+
+/* Reads the leader at the start of `line` into *record and returns the rest. With `layout` NULL
+ * any shape is accepted. */
+struct span read_leader(struct span line, const struct layout *layout, struct record *record);
+
+/* Reads the ending of a call from the right end of `text`, and sets `arguments` to what precedes.
+ */
+void read_ending(struct span text, struct record *record);
+
+/* `line` is without its newline. With a `layout` whose syscalls alone are set, `strict` is false
+ * and the line is read whatever its shape. */
+void read_record(struct span line, const struct layout *layout, bool strict, struct record *record);
+
+/* What a sample of lines showed. Zero-initialise. */
+struct survey {
+    size_t calls, known_calls, timed, untimed, events, library_calls;
+    size_t bare_ids, any_ids, stamps[STAMP_SMALL + 1];
+    size_t stamp_decimals[10], duration_decimals[10];
+    bool small_is_delta, summary_table, starts_with_exec;
+    int64_t last_small;
+};
+
+void survey_lines(struct survey *survey, struct span text, const struct syscall_index *syscalls);
+struct layout layout_from(const struct survey *survey, const struct syscall_index *syscalls);

@@ -1,0 +1,75 @@
+/* What we know about each system call. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/span.h"
+
+enum {
+    SYSCALL_IDLE = 1 << 0,
+    SYSCALL_MOVES_BYTES = 1 << 1, /* the result is a number of bytes */
+    SYSCALL_POLLS = 1 << 2,       /* the result is a number of ready descriptors */
+    SYSCALL_FUTEX = 1 << 3,       /* idle or not, by its second argument */
+    SYSCALL_FD = 1 << 4,          /* the first argument is a descriptor */
+    SYSCALL_PATH = 1 << 5,    /* the first argument, or the one after that descriptor, is a path */
+    SYSCALL_ADDRESS = 1 << 6, /* may name a socket address */
+    SYSCALL_PRINTS = 1 << 7,  /* its data may land inside its own line on stderr */
+};
+
+/* What a call changes that later lines depend on. */
+enum effect {
+    EFFECT_NONE,
+    EFFECT_OPEN,
+    EFFECT_CLOSE,
+    EFFECT_CLOSE_RANGE,
+    EFFECT_DUP,
+    EFFECT_CONTROL, /* fcntl and ioctl */
+    EFFECT_SOCKET,
+    EFFECT_CONNECT,
+    EFFECT_BIND,
+    EFFECT_ACCEPT,
+    EFFECT_RECEIVE, /* may bring descriptors */
+    EFFECT_PIPE,
+    EFFECT_SOCKET_PAIR,
+    EFFECT_OTHER_FD, /* returns a descriptor of the sort in `creates` */
+    EFFECT_CHDIR,
+    EFFECT_CLONE,
+    EFFECT_EXEC,
+    EFFECT_RENAME_THREAD,
+    EFFECT_EXIT,
+};
+
+struct syscall_traits {
+    uint8_t flags;
+    uint8_t effect;      /* enum effect */
+    const char *names;   /* the calls that have these traits, separated by spaces */
+    const char *creates; /* for EFFECT_OTHER_FD: its name as -y gives it, or NULL */
+};
+
+/* Never NULL: an unknown call has no flags. This searches; a reader of many lines uses an index. */
+const struct syscall_traits *syscall_traits(struct span name);
+
+#define SYSCALL_SLOTS 2048
+
+struct syscall {
+    uint64_t head[2]; /* the name's first 16 bytes, zero-padded, little-endian */
+    struct span name; /* empty in a free slot */
+    uint8_t flags, effect;
+    const char *creates;
+};
+
+/* A hash table of all known calls; a slot's number serves as the call's id. */
+struct syscall_index {
+    struct syscall slots[SYSCALL_SLOTS];
+};
+
+/* The caller frees it. */
+struct syscall_index *syscall_index_new(void);
+
+static inline size_t syscall_home(uint64_t first, uint64_t second)
+{
+    return (first + second * 31) * UINT64_C(0x9e3779b97f4a7c15) >> 53;
+}
+
+/* NULL if the call is unknown. */
+const struct syscall *syscall_find(const struct syscall_index *index, struct span name);

@@ -1,0 +1,303 @@
+#include "parsers/strace/tasks.h"
+
+#include "store/store.h"
+
+#define ID_LIMIT 10000000
+/* When a line could be any of several tasks', only the oldest so many are considered. */
+#define MOST_CANDIDATES 64
+
+void tasks_init(struct tasks *tasks, struct labels *labels)
+{
+    *tasks = (struct tasks){.labels = labels, .attached_pid = NO_ID};
+    tasks->ids_used = xcalloc(ID_LIMIT / 8, 1);
+}
+
+static void task_free(struct task *task)
+{
+    descriptors_release(task->descriptors);
+    buffer_free(&task->arguments);
+    free(task);
+}
+
+static struct task *task_in(const uint64_t *entry)
+{
+    struct task *task = NULL;
+    if (entry)
+        memcpy(&task, entry, sizeof task);
+    return task;
+}
+
+void tasks_free(struct tasks *tasks)
+{
+    struct map_entry entry;
+    for (size_t cursor = 0; map_next(&tasks->by_id, &cursor, &entry);)
+        task_free(task_in(&entry.value));
+    if (tasks->nameless)
+        task_free(tasks->nameless);
+    map_free(&tasks->by_id);
+    descriptors_release(tasks->attached);
+    free(tasks->ids_used);
+}
+
+struct task *tasks_find(const struct tasks *tasks, int32_t tid)
+{
+    return task_in(map_find(&tasks->by_id, (uint64_t)tid));
+}
+
+bool tasks_have_seen(const struct tasks *tasks, int32_t tid)
+{
+    return tid >= 0 && (tasks->ids_used[tid / 8] >> tid % 8 & 1);
+}
+
+static void register_id(struct tasks *tasks, struct task *task, int32_t tid)
+{
+    task->tid = task->pid = tid;
+    memcpy(map_insert(&tasks->by_id, (uint64_t)tid), &task, sizeof task);
+    task->reused = tasks_have_seen(tasks, tid);
+    tasks->ids_used[tid / 8] |= (uint8_t)(1 << tid % 8);
+}
+
+static struct task *task_new(struct tasks *tasks, int32_t tid)
+{
+    struct task *task = xmalloc(sizeof *task);
+    *task = (struct task){.tid = NO_ID, .pid = NO_ID, .guessed_child = NO_ID};
+    if (tid == NO_ID)
+        tasks->nameless = task;
+    else
+        register_id(tasks, task, tid);
+    return task;
+}
+
+static void bring_to_life(struct tasks *tasks, struct task *task)
+{
+    if (task->live)
+        return;
+    task->live = true;
+    task->previous = tasks->newest;
+    *(tasks->newest ? &tasks->newest->next : &tasks->oldest) = task;
+    tasks->newest = task;
+    if (tasks->unfollowed == task)
+        tasks->unfollowed = NULL;
+}
+
+static void forget_open_clone(struct tasks *tasks, struct task *parent)
+{
+    for (size_t i = 0; i < tasks->cloning_count; i++)
+        if (tasks->cloning[i] == parent)
+            tasks->cloning[i--] = tasks->cloning[--tasks->cloning_count];
+}
+
+static void uncache(struct tasks *tasks, const struct task *task)
+{
+    struct task **cached = &tasks->cache[(uint32_t)task->tid % TASK_CACHE_SIZE];
+    *cached = *cached == task ? NULL : *cached;
+}
+
+void tasks_remove(struct tasks *tasks, struct task *task)
+{
+    if (task->live) {
+        *(task->previous ? &task->previous->next : &tasks->oldest) = task->next;
+        *(task->next ? &task->next->previous : &tasks->newest) = task->previous;
+    }
+    uncache(tasks, task);
+    forget_open_clone(tasks, task);
+    if (task == tasks->nameless) {
+        tasks->nameless = NULL;
+        tasks->nameless_pid = tasks->nameless_tid = EMPTY_SET;
+    } else {
+        map_remove(&tasks->by_id, (uint64_t)task->tid);
+    }
+    if (task == tasks->unfollowed)
+        tasks->unfollowed = NULL;
+    task_free(task);
+}
+
+static void inherit(struct task *child, struct task *parent, struct span clone_arguments)
+{
+    descriptors_release(child->descriptors);
+    child->descriptors = span_find(clone_arguments, "CLONE_FILES")
+                             ? descriptors_share(parent->descriptors)
+                             : descriptors_copy(parent->descriptors);
+    child->pid = span_find(clone_arguments, "CLONE_THREAD") ? parent->pid : child->tid;
+    child->comm = parent->comm;
+    child->labels = EMPTY_SET;
+}
+
+/* The parent of a task that shows up before its clone has returned, if there is no doubt. */
+static struct task *likely_parent(const struct tasks *tasks)
+{
+    for (size_t i = 1; i < tasks->cloning_count; i++)
+        if (tasks->cloning[i]->descriptors != tasks->cloning[0]->descriptors)
+            return NULL;
+    return tasks->cloning_count ? tasks->cloning[0] : NULL;
+}
+
+static struct task *task_from_nowhere(struct tasks *tasks, int32_t tid, bool starts_program)
+{
+    struct task *task = task_new(tasks, tid), *parent = tid == NO_ID ? NULL : likely_parent(tasks);
+    if (parent) {
+        inherit(task, parent, buffer_span(&parent->arguments));
+        parent->guessed_child = tid;
+        forget_open_clone(tasks, parent);
+    } else if (starts_program || tasks->cloning_count > 0 || tasks->attached_apart) {
+        task->descriptors = descriptors_new();
+        /* Its clones are in the log, so strangers are no threads that ran before it began. */
+        tasks->attached_apart |= starts_program && !tasks->attached;
+    } else {
+        tasks->attached = tasks->attached ? tasks->attached : descriptors_new();
+        task->descriptors = descriptors_share(tasks->attached);
+        task->pid = tasks->attached_pid != NO_ID ? tasks->attached_pid : task->pid;
+    }
+    return task;
+}
+
+static void name_the_nameless(struct tasks *tasks, int32_t tid)
+{
+    struct task *task = tasks->nameless;
+    struct labels *labels = tasks->labels;
+    uncache(tasks, task);
+    register_id(tasks, task, tid);
+    tasks->nameless = NULL;
+    if (tasks->nameless_pid != EMPTY_SET) {
+        set_id ids = labels_add_number(labels, labels_add_number(labels, task->input, DIM_PID, tid),
+                                       DIM_TID, tid);
+        labels_fill_in(labels, tasks->nameless_pid, labels_get(labels, ids, DIM_PID));
+        labels_fill_in(labels, tasks->nameless_tid, labels_get(labels, ids, DIM_TID));
+    }
+    task->labels = EMPTY_SET;
+    struct map_entry entry;
+    for (size_t cursor = 0; map_next(&tasks->by_id, &cursor, &entry);) {
+        struct task *thread = task_in(&entry.value);
+        if (thread->pid == NO_ID) {
+            thread->pid = tid;
+            thread->labels = EMPTY_SET;
+        }
+    }
+    tasks->nameless_pid = tasks->nameless_tid = EMPTY_SET;
+}
+
+static bool resumes(const struct task *task, const struct record *record)
+{
+    return task->has_open && record->type == RECORD_RESUMED &&
+           task->open.syscall == record->syscall;
+}
+
+/* A line without a prefix belongs to the only live task; if exits were hidden, to the likeliest. */
+static struct task *only_task(const struct tasks *tasks, const struct record *record)
+{
+    struct task *task = tasks->oldest;
+    for (size_t i = 0; task && i < MOST_CANDIDATES; i++, task = task->next)
+        if (record->type == RECORD_RESUMED ? resumes(task, record) : !task->has_open)
+            return task;
+    return tasks->oldest;
+}
+
+struct task *tasks_resolve(struct tasks *tasks, const struct record *record)
+{
+    bool has_id = record->tid != NO_ID;
+    struct task *task = has_id ? tasks_find(tasks, record->tid) : only_task(tasks, record);
+    struct task *nameless = tasks->nameless;
+    tasks->saw_ids |= has_id;
+    if (!task && has_id && nameless && (!nameless->has_open || resumes(nameless, record))) {
+        name_the_nameless(tasks, record->tid);
+        task = nameless;
+    }
+    if (!task)
+        task = task_from_nowhere(tasks, record->tid,
+                                 record->syscall && record->syscall->effect == EFFECT_EXEC);
+    bring_to_life(tasks, task);
+    if (has_id || !tasks->saw_ids)
+        tasks->cache[(uint32_t)task->tid % TASK_CACHE_SIZE] = task;
+    return task;
+}
+
+void tasks_note_attach(struct tasks *tasks, int32_t tid, bool with_threads)
+{
+    if (tid < 0 || tid >= ID_LIMIT)
+        return;
+    /* A second process that strace was pointed at, unless a clone is under way. */
+    if (tasks->attached && tasks->cloning_count == 0 && !tasks_find(tasks, tid)) {
+        tasks->attached_apart = true;
+        tasks->attached_pid = NO_ID;
+    } else if (with_threads) {
+        tasks->attached_pid = tid;
+    }
+    struct task *task = tasks_find(tasks, tid);
+    bring_to_life(tasks, task ? task : task_from_nowhere(tasks, tid, false));
+}
+
+void tasks_begin_clone(struct tasks *tasks, struct task *parent)
+{
+    forget_open_clone(tasks, parent);
+    parent->guessed_child = NO_ID;
+    if (tasks->cloning_count < MAX_OPEN_CLONES)
+        tasks->cloning[tasks->cloning_count++] = parent;
+}
+
+/* The child has run for a while with no known parent, or a wrong one. */
+static void adopt(struct task *child, struct task *parent, struct span arguments)
+{
+    struct descriptors *own = child->descriptors;
+    value_id comm = child->comm;
+    child->descriptors = NULL;
+    inherit(child, parent, arguments);
+    child->comm = comm != NO_VALUE ? comm : child->comm;
+    /* What it has closed and opened since is lost in a copy of its parent's. */
+    if (child->descriptors != parent->descriptors && own->low_count > 0) {
+        descriptors_release(child->descriptors);
+        child->descriptors = descriptors_share(own);
+    }
+    descriptors_release(own);
+}
+
+void tasks_end_clone(struct tasks *tasks, struct task *parent, struct span arguments, int64_t child)
+{
+    int32_t guessed = parent->guessed_child;
+    parent->guessed_child = NO_ID;
+    forget_open_clone(tasks, parent);
+    if (child <= 0 || child >= ID_LIMIT || child == guessed || child == parent->tid)
+        return;
+    struct task *known = tasks_find(tasks, (int32_t)child);
+    if (known) {
+        adopt(known, parent, arguments);
+        return;
+    }
+    /* Without -f no child ever shows up, and they must not pile up. */
+    if (tasks->unfollowed && !tasks->saw_ids)
+        tasks_remove(tasks, tasks->unfollowed);
+    tasks->unfollowed = task_new(tasks, (int32_t)child);
+    inherit(tasks->unfollowed, parent, arguments);
+}
+
+void tasks_check_attached(struct tasks *tasks, const struct task *task, int64_t fd)
+{
+    struct descriptors *shared = tasks->attached;
+    if (tasks->attached_apart || task->descriptors != shared || tasks->attached_pid != NO_ID ||
+        shared->references <= 2 || descriptors_get(shared, fd).label == NO_VALUE)
+        return;
+    /* No process is given a descriptor that it has open already. */
+    tasks->attached_apart = true;
+    for (struct task *other = tasks->oldest; other; other = other->next) {
+        if (other->descriptors != shared)
+            continue;
+        struct task *leader = other->pid != other->tid ? tasks_find(tasks, other->pid) : NULL;
+        descriptors_release(shared);
+        other->descriptors = leader && leader->descriptors != shared
+                                 ? descriptors_share(leader->descriptors)
+                                 : descriptors_new();
+    }
+}
+
+void task_make_labels(struct tasks *tasks, struct task *task)
+{
+    struct labels *labels = tasks->labels;
+    if (task->pid == NO_ID && tasks->nameless_pid == EMPTY_SET) {
+        tasks->nameless_pid = labels_add_blank(labels, task->input);
+        tasks->nameless_tid = labels_add_blank(labels, tasks->nameless_pid);
+    }
+    set_id set = task->pid == NO_ID ? tasks->nameless_pid
+                                    : labels_add_number(labels, task->input, DIM_PID, task->pid);
+    set = task->tid == NO_ID ? tasks->nameless_tid
+                             : labels_add_number(labels, set, DIM_TID, task->tid);
+    task->labels = labels_with(labels, set, task->comm);
+}

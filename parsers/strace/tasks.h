@@ -1,0 +1,95 @@
+/* The threads of a log: who they are, whose descriptors they use, which call each has open. */
+#pragma once
+
+#include "base/buffer.h"
+#include "parsers/strace/descriptors.h"
+#include "parsers/strace/record.h"
+
+/* What is known of a call at its entry. */
+struct call {
+    const struct syscall *syscall; /* NULL if unknown */
+    value_id op, object;
+    bool idle;
+    int32_t fd;
+    int64_t start, line;
+};
+
+struct task {
+    int32_t tid, pid; /* NO_ID while unknown */
+    value_id comm;
+    set_id input;  /* the labels of the file that it was last seen in */
+    set_id labels; /* input, pid, tid and comm; EMPTY_SET when they must be made anew */
+    struct descriptors *descriptors;
+    int64_t last_end, last_line; /* of its latest call */
+
+    bool live;     /* has shown up, rather than only being named by a clone */
+    bool reused;   /* an earlier thread had its id, and it has no row yet */
+    bool has_open; /* `open` is a call that has not returned */
+    struct call open;
+    int64_t gone_at;         /* when that call was seen to end without returning, or UNKNOWN_TIME */
+    struct buffer arguments; /* its first half's, if it has an effect */
+    int32_t guessed_child;   /* of a clone that is still open, or NO_ID */
+
+    struct task *previous, *next; /* among the live ones, oldest first */
+};
+
+#define TASK_CACHE_SIZE 256
+#define MAX_OPEN_CLONES 64
+
+struct tasks {
+    struct labels *labels;
+    struct map by_id;
+    struct task *cache[TASK_CACHE_SIZE];
+    struct task *oldest, *newest;
+    uint8_t *ids_used; /* a bit for each */
+    bool saw_ids;
+
+    /* On stderr the first task has no prefix until a second exists. Its rows get their ids later,
+     * through these two sets. */
+    struct task *nameless;
+    set_id nameless_pid, nameless_tid;
+    struct task *unfollowed; /* the latest child in a log that has shown no ids */
+
+    struct task *cloning[MAX_OPEN_CLONES];
+    size_t cloning_count;
+
+    /* Tasks that were running before the log began are taken for threads of one process, until
+     * their use of descriptors proves otherwise. */
+    struct descriptors *attached;
+    bool attached_apart;
+    int32_t attached_pid; /* from "Process N attached with M threads", or NO_ID */
+};
+
+void tasks_init(struct tasks *tasks, struct labels *labels);
+void tasks_free(struct tasks *tasks);
+
+/* NULL if no such task is known. */
+struct task *tasks_find(const struct tasks *tasks, int32_t tid);
+
+/* Whether any task has had the id, one that is gone included. */
+bool tasks_have_seen(const struct tasks *tasks, int32_t tid);
+
+struct task *tasks_resolve(struct tasks *tasks, const struct record *record);
+
+/* The task that wrote the record; one is made if need be. */
+static inline struct task *task_of(struct tasks *tasks, const struct record *record)
+{
+    struct task *cached = tasks->cache[(uint32_t)record->tid % TASK_CACHE_SIZE];
+    return LIKELY(cached && cached->tid == record->tid) ? cached : tasks_resolve(tasks, record);
+}
+
+/* strace said "Process TID attached". */
+void tasks_note_attach(struct tasks *tasks, int32_t tid, bool with_threads);
+
+/* A clone that is left open may have its child show up first. `arguments` must be set. */
+void tasks_begin_clone(struct tasks *tasks, struct task *parent);
+/* `child` is the call's result, or not positive if it failed. */
+void tasks_end_clone(struct tasks *tasks, struct task *parent, struct span arguments,
+                     int64_t child);
+
+/* `task` was given descriptor `fd`. */
+void tasks_check_attached(struct tasks *tasks, const struct task *task, int64_t fd);
+
+void task_make_labels(struct tasks *tasks, struct task *task);
+/* Frees the task. */
+void tasks_remove(struct tasks *tasks, struct task *task);

@@ -1,0 +1,72 @@
+#include "parsers/strace/timeline.h"
+
+#include <inttypes.h>
+
+#define ZONE_STEP (30 * NS_PER_MINUTE)
+#define STEP_TOLERANCE (2 * NS_PER_S)
+
+struct timeline timeline_new(const struct layout *layout, bool interleaved)
+{
+    static const enum clock_kind clocks[] = {[STAMP_NONE] = CLOCK_NONE,
+                                             [STAMP_TIME_OF_DAY] = CLOCK_TIME_OF_DAY,
+                                             [STAMP_EPOCH] = CLOCK_UTC,
+                                             [STAMP_SMALL] = CLOCK_RELATIVE};
+    bool deltas = layout->stamp == STAMP_SMALL && layout->small_is_delta;
+    return (struct timeline){.clock = deltas && interleaved ? CLOCK_NONE : clocks[layout->stamp],
+                             .sums_deltas = deltas,
+                             .interleaved = interleaved,
+                             .resolution = layout->stamp_resolution};
+}
+
+void timeline_check_step(struct timeline *timeline, const struct record *record, int64_t time,
+                         int64_t line)
+{
+    int64_t step = time + timeline->correction - timeline->now - MAX(record->delta, 0);
+    /* -z prints a call when it returns, with the stamp of its start. */
+    bool printed_late =
+        record->ending == ENDING_TIMED && step < 0 && -step <= record->duration + STEP_TOLERANCE;
+    if (timeline->leaders == 0 || timeline->interleaved || llabs(step) < STEP_TOLERANCE ||
+        printed_late)
+        return;
+    if (timeline->step == 0) {
+        timeline->step = step;
+        timeline->step_line = line;
+    }
+    int64_t zones = (step + (step < 0 ? -ZONE_STEP : ZONE_STEP) / 2) / ZONE_STEP * ZONE_STEP;
+    if (record->delta != NO_DELTA && llabs(zones) <= 2 * NS_PER_HOUR &&
+        llabs(step - zones) < STEP_TOLERANCE && llabs(timeline->correction) < NS_PER_DAY)
+        timeline->correction -= zones;
+}
+
+static enum clock_kind conclude_deltas(const struct timeline *timeline, struct reader *reader)
+{
+    /* strace cuts each delta, which loses half of its last digit on average. */
+    int64_t drift = timeline->leaders * (timeline->resolution / 2);
+    const char *fault = NULL;
+    if (timeline->clock == CLOCK_NONE)
+        fault = "-ff spreads the -r deltas over its files";
+    else if (timeline->resolution >= NS_PER_MS && drift > timeline->latest / 4)
+        fault = "the -r deltas are too coarse to be added up";
+    else if (timeline->overlap > MAX(timeline->latest / 20, NS_PER_MS))
+        fault = "calls of one thread overlap, so lines are missing (-z, -Z, grep) and the -r "
+                "deltas cannot be added up";
+    if (fault)
+        reader_warn(reader, "no time axis: %s; record with -tt or -ttt", fault);
+    else if (drift >= NS_PER_S / 10)
+        reader_warn(reader,
+                    "times are sums of -r deltas, and may be %s early by the end; record "
+                    "with -tt or -ttt for exact ones",
+                    format_latency(drift, UNIT_NS).text);
+    return fault ? CLOCK_NONE : timeline->clock;
+}
+
+enum clock_kind timeline_conclude(const struct timeline *timeline, struct reader *reader)
+{
+    if (timeline->step != 0)
+        reader_warn(reader, "the clock jumps %s by %s at line %" PRId64 "; %s",
+                    timeline->step < 0 ? "back" : "forward",
+                    format_latency(llabs(timeline->step), UNIT_NS).text, timeline->step_line,
+                    timeline->correction ? "later times are shown as if it had not"
+                                         : "latencies are not affected, but the time axis is");
+    return timeline->sums_deltas ? conclude_deltas(timeline, reader) : timeline->clock;
+}
