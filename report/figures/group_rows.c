@@ -7,7 +7,7 @@
 #define NAME_WIDTH 268
 #define FIGURE_WIDTH 104 /* of each column of numbers on the right */
 #define MAP_ROW_HEIGHT 25
-#define STRIP_HEIGHT 38
+#define STRIPS_HEIGHT 620
 
 /* One grid of one column for each group, and a last one for the groups passed over. */
 struct group_rows {
@@ -221,7 +221,7 @@ double draw_group_strips(struct canvas *canvas, double top, const struct scene *
 {
     const struct summary *summary = scene->summary;
     struct group_rows rows = {scene, measure, *series, series->count};
-    rows.row_height = rows.count <= 5 ? 2 * STRIP_HEIGHT : STRIP_HEIGHT;
+    rows.row_height = CLAMP(round(STRIPS_HEIGHT / (double)rows.count), 34, 90);
     measure_rows(&rows, measure == FREQUENCY ? summary->view : scene->focus,
                  measure == FREQUENCY ? &summary->extent : &scene->extent);
     draw_frame(canvas, top, &rows);

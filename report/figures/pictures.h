@@ -21,6 +21,6 @@ double draw_scene_map(struct canvas *canvas, double top, double height, const st
 double draw_group_map(struct canvas *canvas, double top, size_t limit, const struct scene *scene,
                       enum measure measure);
 /* A histogram for each of the series, of its operations or of its time. STRIPS is a good number. */
-#define STRIPS 16
+#define STRIPS 12
 double draw_group_strips(struct canvas *canvas, double top, const struct scene *scene,
                          const struct series *series, enum measure measure);

@@ -24,8 +24,15 @@ static colour part_colour(const struct stage_profile *profile, size_t index)
     return profile->parts.items[index].unmeasured ? RULE : series_colour(measured_before);
 }
 
+static struct short_text mean_text(int64_t sum, int64_t count, enum unit unit)
+{
+    return latency_text(count > 0 ? figures_mean(&(struct figures){.count = count, .sum = sum})
+                                  : ABSENT,
+                        true, unit);
+}
+
 static double draw_key(struct canvas *canvas, double top, const struct stage_profile *profile,
-                       bool beside)
+                       bool beside, enum unit unit)
 {
     struct key_entry entries[COLUMN_LIMIT];
     struct strings names = {0};
@@ -33,8 +40,14 @@ static double draw_key(struct canvas *canvas, double top, const struct stage_pro
         const struct stage_part *part = &profile->parts.items[i];
         if (part->beside != beside)
             continue;
-        strings_add(&names, "%s %s", part->name,
-                    format_share((double)part->all, (double)profile->all).text);
+        if (beside)
+            strings_add(&names, "%s: mean %s; slowest tenth %s, the rest %s", part->name,
+                        mean_text(part->all, profile->count, unit).text,
+                        mean_text(part->slowest, profile->slowest_count, unit).text,
+                        mean_text(part->rest, profile->count - profile->slowest_count, unit).text);
+        else
+            strings_add(&names, "%s %s", part->name,
+                        format_share((double)part->all, (double)profile->all).text);
         entries[names.count - 1] =
             (struct key_entry){names.items[names.count - 1], part_colour(profile, i)};
     }
@@ -69,9 +82,8 @@ static double draw_bar(struct canvas *canvas, double top, const struct stage_pro
     canvas_text(canvas, SHEET_LEFT, y, (struct pen){FONT_STRONG, INK}, names[population]);
     canvas_text(canvas, BAR_LEFT - 12, y, (struct pen){FONT_LABEL, INK_SOFT, ALIGN_RIGHT, 84},
                 short_count(counts[population]).text);
-    struct figures figures = {.count = counts[population], .sum = totals[population]};
     canvas_printf(canvas, SHEET_RIGHT, y, (struct pen){FONT_LABEL, INK, ALIGN_RIGHT}, "mean %s",
-                  short_latency(figures_mean(&figures), unit).text);
+                  mean_text(totals[population], counts[population], unit).text);
     for (size_t i = 0; i < profile->parts.count && whole > 0; i++) {
         const struct stage_part *part = &profile->parts.items[i];
         double time = (double)time_in(part, population);
@@ -158,7 +170,7 @@ static double draw_stack(struct canvas *canvas, double top, double height,
 static double draw_over_time(struct canvas *canvas, double y, const struct scene *scene,
                              const struct stage_profile *profile)
 {
-    int64_t *times = stage_profile_over_time(scene->focus, profile, &scene->grid->axes);
+    int64_t *times = stage_profile_over_time(scene->focus, &scene->stages, &scene->grid->axes);
     struct stack stack = {scene, profile, times, false};
     const char *detail = scene->focus->store->clock == CLOCK_NONE
                              ? "time waited per column, by stage"
@@ -167,10 +179,9 @@ static double draw_over_time(struct canvas *canvas, double y, const struct scene
                    &stack);
     if (profile->parts.items[profile->parts.count - 1].beside) {
         stack.beside = true;
-        y = draw_heading(canvas, y + 6, "Alongside",
-                         "time that is not one of the parts above, as a share of their total",
+        y = draw_heading(canvas, y + 6, "Alongside", "time that is not one of the parts above",
                          NULL);
-        y = draw_key(canvas, y - 4, profile, true);
+        y = draw_key(canvas, y - 4, profile, true, scene->focus->unit);
         bool any = false;
         for (size_t i = 0; i < profile->parts.count; i++)
             any |= profile->parts.items[i].beside && profile->parts.items[i].all > 0;
@@ -181,12 +192,32 @@ static double draw_over_time(struct canvas *canvas, double y, const struct scene
     return y;
 }
 
+/* A latency with no parts, and one stage beside it such as queue time, says more when the two are
+ * stacked. If that is the case, rewrites *profile to use `pair`. */
+static bool stack_lone_stage(struct stage_profile *profile, struct stage_part pair[2])
+{
+    if (profile->parts.count != 2 || !profile->parts.items[1].beside ||
+        profile->parts.items[1].all > INT64_MAX - profile->all)
+        return false;
+    profile->parts.items = memcpy(pair, profile->parts.items, 2 * sizeof *pair);
+    pair[0].unmeasured = pair[1].beside = false;
+    profile->all += pair[1].all;
+    profile->slowest += pair[1].slowest;
+    profile->rest += pair[1].rest;
+    return true;
+}
+
 double draw_stages(struct canvas *canvas, const struct scene *scene)
 {
-    const struct stage_profile *profile = &scene->stages;
+    struct stage_profile shown = scene->stages, *profile = &shown;
+    struct stage_part pair[2];
+    const char *detail =
+        stack_lone_stage(profile, pair)
+            ? "the latency and the time beside it, as shares of their sum; slowest goes by latency"
+            : "each one's share of the latency";
     double y = draw_scene_title(canvas, scene, profile->count);
-    y = draw_heading(canvas, y, "Stages", "each one's share of the latency", NULL);
-    y = draw_key(canvas, y - 4, profile, false);
+    y = draw_heading(canvas, y, "Stages", detail, NULL);
+    y = draw_key(canvas, y - 4, profile, false, scene->focus->unit);
     for (enum population population = ALL; population < POPULATIONS; population++)
         y = draw_bar(canvas, y, profile, population, scene->focus->unit);
     y = draw_over_time(canvas, y + 14, scene, profile);
