@@ -72,7 +72,7 @@ void colour_scale_settle(struct colour_scale *scale, double maximum)
     if (scale->high == 0)
         return;
     scale->open_high = maximum > 0 && scale->high > maximum;
-    if (maximum <= 0 && scale->low == scale->high)
+    if (maximum <= 0 && scale->low == scale->high && scale->ramp != RAMP_DIFFERENCE)
         return;
     scale->high = maximum > 0 ? maximum : round_outwards(scale->high, true);
     /* Spread over more decades than these, busy cells would look no different from quiet ones. */

@@ -179,7 +179,7 @@ static void draw_marginal(struct canvas *canvas, struct box area, const struct h
     for (size_t i = 0; i < count; i++)
         bars[i].width = MAX(round(bars[i].width / widest * area.width), 2);
     canvas_boxes(canvas, bars, count, ramp_colour(panel->scale->ramp, 0.35));
-    canvas_text(canvas, area.x + 8, area.y + area.height + 17, (struct pen){FONT_NOTE, INK_SOFT},
+    canvas_text(canvas, area.x + 18, area.y + area.height + 17, (struct pen){FONT_NOTE, INK_SOFT},
                 panel->measure == FREQUENCY ? "total count" : "total time");
     free(bars);
 }

@@ -55,7 +55,7 @@ static void note_recording(struct strings *notes, const struct scene *scene)
     if (store->unit == UNIT_UNKNOWN)
         strings_add(notes, "The trace names no unit, so latencies are its raw values; give one "
                            "with --unit.");
-    if (!scene->summary->exact)
+    if (!scene->summary->exact && scene->grid->at_mean < scene->count)
         strings_add(notes,
                     "From histograms: an operation is known only to lie in its bucket, so "
                     "values marked ~%s are estimates.",

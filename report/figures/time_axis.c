@@ -117,7 +117,10 @@ void time_axis_title(struct buffer *out, const struct time_axis *axis)
     } else if (axis->clock == CLOCK_RELATIVE) {
         buffer_puts(out, "time since the start of the trace");
     } else {
-        buffer_puts(out, axis->clock == CLOCK_UTC ? "time of day (UTC)" : "time of day");
+        bool days =
+            axis->clock != CLOCK_TIME_OF_DAY && axis->to / NS_PER_DAY - axis->from / NS_PER_DAY > 3;
+        buffer_printf(out, "%s%s", days ? "date" : "time of day",
+                      axis->clock == CLOCK_UTC ? " (UTC)" : "");
         if (axis->clock != CLOCK_TIME_OF_DAY)
             buffer_printf(out, ", from %s", format_date(axis->from).text);
     }
