@@ -122,6 +122,8 @@ void export_take_row(struct export *export, const struct span *fields, int64_t l
     reading.begin = read_date(export, fields[FIELD_BEGIN]);
     reading.end = read_date(export, fields[FIELD_END]);
     reading.startup = read_date(export, fields[FIELD_STARTUP]);
+    if (reading.startup == 0 && fields[FIELD_STARTUP].length > 0)
+        reading.startup = -(int64_t)(hash_bytes(fields[FIELD_STARTUP]) >> 1);
     if (reading.snap == ABSENT && reading.end == 0)
         number_page(export, &reading);
     *ARRAY_PUSH(&export->readings) = reading;

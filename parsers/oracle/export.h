@@ -32,8 +32,9 @@ struct reading {
     uint32_t page; /* which run of the query, where nothing else tells them apart */
     uint8_t edge;  /* the upper bound is 2^(edge - 1) µs, or OVERFLOW_EDGE */
     bool idle;
-    int64_t snap; /* or ABSENT */
-    int64_t begin, end, startup, count;
+    int64_t snap;    /* or ABSENT */
+    int64_t startup; /* a negative hash if it cannot be read, since only its changes matter */
+    int64_t begin, end, count;
 };
 
 #define MILLISECOND_EDGE 11

@@ -7,14 +7,13 @@
 bool ruler_parse(struct span line, struct ruler *ruler)
 {
     ruler->count = 0;
-    size_t dashes = 0;
+    bool has_run = false;
     for (size_t i = 0; i < line.length; i++) {
         char c = line.data[i];
         if (c == ' ' || c == '|' || c == ',' || c == ';')
             continue;
         if (c != '-' && c != '~')
             return false;
-        dashes++;
         bool continues = i > 0 && line.data[i - 1] == c;
         if (!continues && ruler->count == MAX_CELLS)
             break;
@@ -22,9 +21,9 @@ bool ruler_parse(struct span line, struct ruler *ruler)
             ruler->columns[ruler->count].start = i;
             ruler->columns[ruler->count++].width = 0;
         }
-        ruler->columns[ruler->count - 1].width++;
+        has_run |= ++ruler->columns[ruler->count - 1].width >= 3;
     }
-    return dashes >= 3;
+    return has_run;
 }
 
 void ruler_cut(const struct ruler *ruler, struct span line, struct cells *cells)

@@ -101,7 +101,9 @@ static void describe_clock(struct trace *trace)
     struct input *input = trace->reader->input;
     if (trace->scale_ticks)
         trace->rows.tick = trace->clock.tick;
-    input->clock = trace->clock.anchor != ANCHOR_NONE ? CLOCK_LOCAL : CLOCK_RELATIVE;
+    /* Rows that a watcher has seen cannot be moved to a clock that comes late. */
+    bool too_late = trace->rows.live && llabs(trace->clock.correction) > NS_PER_S;
+    input->clock = trace->clock.anchor != ANCHOR_NONE && !too_late ? CLOCK_LOCAL : CLOCK_RELATIVE;
     input->resolution = trace->rows.tick;
     input->time_resolution = trace->clock.tick;
 }
@@ -192,6 +194,7 @@ static void read_whole_record(struct trace *trace, struct span line, struct reco
         trace->quoted_line = trace->line;
         quoted_begin_bind(&trace->quoted, record->name, trace->bind_length, trace->bind_cursor,
                           trace->clock.last);
+        trace->bind_length = 0;
         break;
     case RECORD_STARS:
         read_stars(trace, line);

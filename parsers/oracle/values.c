@@ -26,15 +26,23 @@ static size_t find_decimal_separator(struct span number, bool has_exponent)
     return count > 1 || groups ? number.length : last;
 }
 
+/* Of a space, a no-break space or an apostrophe that groups thousands; else 0. */
+static size_t group_mark_length(struct span text)
+{
+    struct span rest = text;
+    if (!span_eat(&rest, " ") && !span_eat(&rest, "'") && !span_eat(&rest, "\xc2\xa0") &&
+        !span_eat(&rest, "\xe2\x80\xaf"))
+        return 0;
+    bool digits = rest.length >= 3 && is_digit(rest.data[0]) && is_digit(rest.data[2]);
+    return digits ? text.length - rest.length : 0;
+}
+
 static size_t number_length(struct span text)
 {
     size_t at = 0;
-    for (; at < text.length; at++) {
-        char c = text.data[at];
-        bool groups = (c == ' ' || c == '\'') && at > 0 && at + 3 < text.length &&
-                      is_digit(text.data[at + 1]) && is_digit(text.data[at + 3]);
-        if (!is_digit(c) && !is_separator(c) && !groups)
-            break;
+    for (size_t step = 1; at < text.length && step > 0; at += step) {
+        bool plain = is_digit(text.data[at]) || is_separator(text.data[at]);
+        step = plain ? 1 : at > 0 ? group_mark_length(span_skip(text, at)) : 0;
     }
     return at;
 }

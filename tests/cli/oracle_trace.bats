@@ -181,3 +181,12 @@ call_line() {
     cp "$TRACE" folder/
     same "$(json '.inputs | length' folder)" 1
 }
+
+@test "a large trace loses no call, from a file or a pipe" {
+    awk 'BEGIN { for (i = 1; i <= 45000; i++) {
+        printf "WAIT #1: nam=\047read\047 ela= %d p1=0 p2=0 p3=0 obj#=-1 tim=%d\n", i % 50, i * 100 - 5
+        printf "FETCH #1:c=10,e=60,p=1,cr=2,cu=0,mis=0,r=1,dep=0,og=1,tim=%d\n", i * 100 } }' >large.trc
+    same "$(json '[.totals.work.sum, .totals.call.count]' large.trc)" '[1102500000,45000]'
+    contains "$(squeezed large.trc)" 'fetch 45,000 450 ms 2.70 s 45,000 90,000 0 45,000'
+    same "$(tee <large.trc | latreport --json - | jq -c .groups)" "$(json .groups large.trc)"
+}
