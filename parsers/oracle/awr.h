@@ -93,7 +93,7 @@ void awr_take_times(struct awr_parser *parser, struct span text);
 /* `ruler` is NULL where names are not clipped. */
 void awr_take_headings(struct awr_parser *parser, const struct cells *headings,
                        const struct ruler *ruler);
-void awr_take_row(struct awr_parser *parser, const struct cells *row, int64_t line);
+void awr_take_row(struct awr_parser *parser, const struct cells *cells, int64_t line);
 void awr_end_table(struct awr_parser *parser);
 
 /* Adds the report so far to the store, and starts an empty one. */

@@ -102,7 +102,7 @@ TEST(months_read_in_each_language)
             struct span name = span_word(&names);
             char *line = xasprintf("41 02-%.*s -21 10:00:07", SPAN_ARGS(name));
             struct span text = span_of(line);
-            int64_t found, midnight;
+            int64_t found = 0, midnight = 0;
             assert_true(find_date(&text, false, &found) && date_to_ns(2021, month, 2, &midnight));
             assert_int_equal(found, midnight + 10 * NS_PER_HOUR + 7 * NS_PER_S);
             free(line);
