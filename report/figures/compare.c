@@ -5,6 +5,7 @@
 #include "report/figures/heat_panel.h"
 
 #define MAP_HEIGHT 280
+#define PANEL_GAP 10
 #define CURVES_HEIGHT 460
 #define CURVE_ROWS 4
 /* Two runs never keep step call by call, so fine cells would show only speckle. */
@@ -112,7 +113,7 @@ static bool draw_side(const struct drawing *drawing, enum side side, const struc
         struct heat_panel panel = panel_for(drawing, side, grid, measure, &scales[measure]);
         if (all->count > 0)
             marks_add_percentiles(&panel.marks, all, 0, view->unit);
-        y = draw_heat_panel(canvas, y, MAP_HEIGHT, &panel);
+        y = draw_heat_panel(canvas, y, MAP_HEIGHT, &panel) + PANEL_GAP;
     }
     grouping_free(all);
     struct strings notes = {0};
@@ -159,7 +160,7 @@ static double draw_change(const struct drawing *drawing, struct canvas *canvas, 
     char *detail = xasprintf("change in %s", panel.detail);
     panel.detail = detail;
     panel.values = change;
-    y = draw_heat_panel(canvas, y, MAP_HEIGHT, &panel);
+    y = draw_heat_panel(canvas, y, MAP_HEIGHT, &panel) + PANEL_GAP;
     free(detail);
     free(before);
     free(change);
@@ -169,7 +170,7 @@ static double draw_change(const struct drawing *drawing, struct canvas *canvas, 
 static bool draw_difference(const struct drawing *drawing)
 {
     struct canvas *canvas = canvas_new(drawing->fonts);
-    double y = draw_top_for_both(drawing, canvas, "After less before");
+    double y = draw_top_for_both(drawing, canvas, "Difference: after minus before");
     struct strings notes = {0};
     if ((drawing->views[SIDE_BASE]->store->clock == CLOCK_NONE) !=
         (drawing->views[SIDE_NEW]->store->clock == CLOCK_NONE)) {

@@ -183,8 +183,7 @@ static void describe_rows(struct document *document, const struct compare_report
     for (size_t i = 0; i < shown; i++)
         add_row(table, comparison, &comparison->rows.items[i]);
     if (shown < comparison->rows.count)
-        section_add(section, BLOCK_NOTE,
-                    "%zu more rows; --top or --json shows them.",
+        section_add(section, BLOCK_NOTE, "%zu more rows; --top or --json shows them.",
                     comparison->rows.count - shown);
     describe_other_rows(section, report);
 }

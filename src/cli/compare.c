@@ -7,6 +7,7 @@
 
 #define MAX_RATIO 1e6
 #define DEFAULT_ROWS 25
+#define DEFAULT_RARE_ROWS 3
 
 static bool read_floor(const struct settings *settings, const char *name, enum unit unit,
                        int64_t *floor, struct problem *problem)
@@ -115,6 +116,13 @@ static bool print_comparison(const struct compare_report *report, bool as_json)
     return ok;
 }
 
+/* A program's start-up makes many rare calls, which would bury the rows that were judged. */
+static size_t default_rows(const struct comparison *comparison)
+{
+    size_t judged = comparison->rows.count - comparison->verdict_counts[VERDICT_TOO_FEW];
+    return judged > 0 ? MIN(judged + DEFAULT_RARE_ROWS, DEFAULT_ROWS) : DEFAULT_ROWS;
+}
+
 static bool present(const struct invocation *invocation, const struct comparison *comparison,
                     const struct loaded_runs *loaded)
 {
@@ -127,7 +135,7 @@ static bool present(const struct invocation *invocation, const struct comparison
         .title = settings_get(settings, "title"),
         .sources = {loaded->sources[SIDE_BASE], loaded->sources[SIDE_NEW]},
         .filters = presentation.filters,
-        .top = presentation.top_given ? presentation.top : DEFAULT_ROWS,
+        .top = presentation.top_given ? presentation.top : default_rows(comparison),
         .scale = presentation.scale};
     const char *folder = settings_get(settings, "output");
     struct problem problem = {0};
