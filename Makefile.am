@@ -15,7 +15,7 @@ unit_tests =
 EXTRA_PROGRAMS =
 BUILT_SOURCES =
 CLEANFILES = $(EXTRA_PROGRAMS)
-EXTRA_DIST = autogen.sh fixtures tests/cli tests/run
+EXTRA_DIST = README README.md autogen.sh quickstart docs fixtures tests/bench tests/cli tests/run
 
 include mk/core.am
 include mk/figures.am
@@ -38,3 +38,10 @@ else
 check-local:
 	@echo "make check needs cmocka: install libcmocka-dev and run ./configure again" >&2; exit 1
 endif
+
+# Large inputs are made once and kept in BENCH_DIR. BENCH=strace runs one benchmark.
+BENCH_DIR = $(abs_builddir)/bench-data
+bench: latreport
+	@LATREPORT=$(abs_builddir)/latreport BUILD=$(abs_builddir) BENCH_DIR=$(BENCH_DIR) \
+		$(srcdir)/tests/bench/run $(BENCH)
+.PHONY: bench

@@ -50,6 +50,8 @@ void report_finding_command(struct buffer *out, const struct report *report,
                             const struct finding *finding)
 {
     bool any = finding->arguments && *finding->arguments;
-    buffer_printf(out, "%s%s%s", report->presentation.command, any ? " " : "",
+    size_t index = (size_t)(finding - report->summary->findings.items);
+    const char *own = index < MAX_FINDINGS ? report->presentation.finding_commands[index] : NULL;
+    buffer_printf(out, "%s%s%s", own ? own : report->presentation.command, any ? " " : "",
                   any ? finding->arguments : "");
 }

@@ -16,6 +16,9 @@ struct presentation {
     const char *filters; /* the selection options as typed; "" if none */
     /* "latreport trace.log" with the reading and selection options, quoted for a shell. */
     const char *command;
+    /* The same for each finding, less the conditions that its own replace: repeats of one
+     * dimension are alternatives, so they would undo the finding's. */
+    const char *finding_commands[MAX_FINDINGS];
     size_t top;     /* rows in the main table */
     bool top_given; /* by the user, so other tables follow it too */
     struct percentile_list percentiles;

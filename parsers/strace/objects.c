@@ -268,6 +268,10 @@ static void apply_success(struct parser *parser, struct task *task, struct call 
     case EFFECT_BIND:
         relabel(task, call->fd, address_in(parser, "local ", arguments));
         break;
+    case EFFECT_OWN_ADDRESS:
+        if (span_starts(span_of(labels_text(&parser->store->labels, call->object)), "local "))
+            relabel(task, call->fd, address_in(parser, "local ", arguments));
+        break;
     case EFFECT_RECEIVE:
         receive_descriptors(parser, task, arguments);
         break;

@@ -23,7 +23,7 @@ static const struct syscall_traits all_traits[] = {
      "fstat fstat64 oldfstat fstatfs fstatfs64 lseek _llseek fsync fdatasync syncfs "
      "sync_file_range sync_file_range2 arm_sync_file_range ftruncate ftruncate64 fallocate flock "
      "fadvise64 fadvise64_64 arm_fadvise64_64 readahead getdents getdents64 readdir fchmod fchown "
-     "fchown32 fgetxattr fsetxattr flistxattr fremovexattr listen shutdown getsockname "
+     "fchown32 fgetxattr fsetxattr flistxattr fremovexattr listen shutdown "
      "getpeername getsockopt setsockopt sendmmsg recvmmsg recvmmsg_time64 epoll_ctl "
      "timerfd_settime timerfd_gettime timerfd_settime64 timerfd_gettime64 inotify_add_watch "
      "inotify_rm_watch io_uring_enter io_uring_register cachestat finit_module setns"},
@@ -45,6 +45,7 @@ static const struct syscall_traits all_traits[] = {
     {0, EFFECT_SOCKET, "socket"},
     {FD | SYSCALL_ADDRESS, EFFECT_CONNECT, "connect"},
     {FD, EFFECT_BIND, "bind"},
+    {FD, EFFECT_OWN_ADDRESS, "getsockname"},
     {FD | IDLE, EFFECT_ACCEPT, "accept accept4"},
     {0, EFFECT_PIPE, "pipe pipe2"},
     {0, EFFECT_SOCKET_PAIR, "socketpair"},

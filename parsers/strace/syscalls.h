@@ -27,6 +27,7 @@ enum effect {
     EFFECT_SOCKET,
     EFFECT_CONNECT,
     EFFECT_BIND,
+    EFFECT_OWN_ADDRESS, /* shows the port that the kernel chose */
     EFFECT_ACCEPT,
     EFFECT_RECEIVE, /* may bring descriptors */
     EFFECT_PIPE,

@@ -28,13 +28,18 @@ void table_time(struct table *table, int64_t time, const struct figures *figures
     table_printf(table, "%s%s", figures->sum_estimated ? "~" : "", format_latency(time, unit).text);
 }
 
-const char *object_acted_on(const struct labels *labels, set_id set)
+void table_object(struct table *table, const char *before, const struct labels *labels, set_id set)
 {
     static const dimension candidates[] = {DIM_FILE, DIM_PEER, DIM_ADDRESS, DIM_DEVICE, DIM_SQL};
-    for (size_t i = 0; i < COUNT_OF(candidates); i++)
-        if (labels_get(labels, set, candidates[i]) != NO_VALUE)
-            return labels_text_of(labels, set, candidates[i]);
-    return "";
+    const char *text = "", *word = "";
+    for (size_t i = 0; i < COUNT_OF(candidates) && !*text; i++)
+        text = labels_text_of(labels, set, candidates[i]);
+    dimension fd = labels_find_dimension(labels, SPAN("fd"));
+    if (!*text && fd != DIM_NONE) {
+        text = labels_text_of(labels, set, fd);
+        word = *text ? "fd " : "";
+    }
+    table_printf(table, "%s%s%s%s", before, *before && *text ? " " : "", word, text);
 }
 
 void table_who(struct table *table, const struct labels *labels, set_id set)

@@ -22,7 +22,7 @@ void describe_unfinished(struct document *document, const struct report *report)
         table_text(table, labels_text_of(view->labels, operation->labels, DIM_OP));
         table_text(table, timed ? view_format_time(view, operation->start).text : "");
         table_who(table, view->labels, operation->labels);
-        table_text(table, object_acted_on(view->labels, operation->labels));
+        table_object(table, "", view->labels, operation->labels);
         table_log_line(table, view, operation->labels, operation->log_line);
     }
     if (shown < count)
@@ -45,7 +45,7 @@ void describe_slowest(struct document *document, const struct report *report)
         table_text(table, labels_text_of(view->labels, event->labels, DIM_OP));
         table_text(table, view->store->clock ? view_format_time(view, event->end).text : "");
         table_who(table, view->labels, event->labels);
-        table_text(table, object_acted_on(view->labels, event->labels));
+        table_object(table, "", view->labels, event->labels);
         table_count(table, event->bytes);
         table_text(table, labels_text_of(view->labels, event->labels, DIM_ERRNO));
         table_text(table, labels_text_of(view->labels, event->labels, DIM_FUNCTION));

@@ -22,8 +22,7 @@ static void add_threads(struct section *section, const struct view *view,
 
 static void add_call(struct table *table, const struct labels *labels, set_id call)
 {
-    const char *target = object_acted_on(labels, call);
-    table_printf(table, "%s%s%s", labels_text_of(labels, call, DIM_OP), *target ? " " : "", target);
+    table_object(table, labels_text_of(labels, call, DIM_OP), labels, call);
 }
 
 static void add_gaps(struct section *section, const struct view *view,

@@ -43,7 +43,7 @@ static void describe_top(struct document *document, const struct report *report,
     const struct group_query *by = &summary->groups->query;
     if (!view_has_dimension(summary->focus, dim) || (by->by_count == 1 && by->by[0] == dim))
         return;
-    struct grouping *grouping = rank_values(summary->focus, dim, report_rows(report, 5));
+    struct grouping *grouping = rank_values(summary->focus, dim, report_rows(report, 4));
     if (grouping->count > 0) {
         struct section *section =
             grouping->count < grouping->count_before_limit

@@ -1,5 +1,7 @@
 #include "analysis/summary.h"
 
+#include "analysis/memory.h"
+
 /* A folder of a thousand files must not bury the report in notes. */
 #define MAX_WARNINGS 50
 
@@ -100,6 +102,7 @@ struct summary *summary_new(const struct view *view, const struct group_query *q
     summary->unmeasured = view_count_unmeasured(view);
     list_unfinished(summary);
     collect_warnings(view->store, &summary->warnings);
+    warn_of_weighting(view, summary->groups, &summary->warnings);
     if (summary->groups->count == 0 && summary->unfinished.count == 0 && summary->unmeasured == 0)
         strings_add(&summary->warnings, "the selection holds no operations; see what there is "
                                         "with --by DIM and no filters");

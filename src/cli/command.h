@@ -72,6 +72,9 @@ bool group_query_from(const struct invocation *invocation, const struct view *vi
 /* Release with presentation_free, after a failure too. */
 bool presentation_from(const struct invocation *invocation, const struct strings *paths,
                        const struct view *view, struct presentation *presentation) MUST_CHECK;
+void presentation_add_findings(struct presentation *presentation,
+                               const struct invocation *invocation, const struct strings *paths,
+                               const struct summary *summary);
 void presentation_free(struct presentation *presentation);
 
 /* scale.c: the TAKES_SCALE options, converted for a store. */

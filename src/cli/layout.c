@@ -2,7 +2,7 @@
 #include "base/number.h"
 #include "cli/options.h"
 
-#define DEFAULT_TOP 10
+#define DEFAULT_TOP 8
 /* A summary adds the standard four. */
 #define MAX_OWN_PERCENTILES (MAX_PERCENTILES - 4)
 
@@ -109,8 +109,40 @@ bool presentation_from(const struct invocation *invocation, const struct strings
     return heat_scale_from(invocation, view->store, &presentation->scale);
 }
 
+static bool is_replaced_by(const struct setting *setting, const struct finding *finding,
+                           const struct labels *labels)
+{
+    struct span name = span_of(setting->name), condition = span_of(setting->value);
+    if (span_is(name, "where"))
+        span_field(&condition, '=', &name);
+    else if (!span_is(name, "device"))
+        return false;
+    for (size_t i = 0; i < finding->where_count; i++)
+        if (labels_find_dimension(labels, name) == labels->value_dimensions[finding->where[i]])
+            return true;
+    return false;
+}
+
+void presentation_add_findings(struct presentation *presentation,
+                               const struct invocation *invocation, const struct strings *paths,
+                               const struct summary *summary)
+{
+    const struct settings *given = &invocation->settings;
+    for (size_t i = 0; i < summary->findings.count; i++) {
+        struct invocation kept = {.command = invocation->command};
+        for (size_t j = 0; j < given->count; j++)
+            if (!is_replaced_by(&given->items[j], &summary->findings.items[i],
+                                summary->view->labels))
+                *ARRAY_PUSH(&kept.settings) = given->items[j];
+        presentation->finding_commands[i] = quote_command(&kept, paths);
+        free(kept.settings.items);
+    }
+}
+
 void presentation_free(struct presentation *presentation)
 {
+    for (size_t i = 0; i < MAX_FINDINGS; i++)
+        free((char *)presentation->finding_commands[i]);
     free((char *)presentation->source);
     free((char *)presentation->filters);
     free((char *)presentation->command);

@@ -1,4 +1,5 @@
 #include <signal.h>
+#include <sys/resource.h>
 
 #include "cli/options.h"
 #include "config.h"
@@ -19,10 +20,21 @@ static enum status run(const struct invocation *invocation)
     return printed ? STATUS_OK : STATUS_FAILED;
 }
 
+/* A set of `strace -ff` files may need one open file for each live thread. */
+static void allow_many_open_files(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
 int main(int count, char **arguments)
 {
     /* Past a limit on file size a write then fails, and is reported like a full disk. */
     signal(SIGXFSZ, SIG_IGN);
+    allow_many_open_files();
     struct invocation invocation;
     struct problem problem = {0};
     enum status status = parse_command_line(&invocation, count, arguments, &problem)

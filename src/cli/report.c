@@ -76,6 +76,7 @@ enum status report_trace(const struct invocation *invocation, const struct strin
         bool findings = !settings_get(&invocation->settings, "no-findings");
         report.summary = summary = summary_new(trace->view, &query, findings);
         summary->limits = limits;
+        presentation_add_findings(&report.presentation, invocation, paths, summary);
         if (deliver(&invocation->settings, &report, quiet))
             status = limits_any_broken(&limits) ? STATUS_REGRESSED : STATUS_OK;
     } else {

@@ -118,7 +118,7 @@ static uint64_t hash_set(const struct labels *labels, uint32_t set)
 static void make_room(const struct labels *labels, struct id_index *index, size_t count,
                       uint64_t (*hash)(const struct labels *, uint32_t))
 {
-    if (count * 4 < index->capacity * 3)
+    if (index->used * 4 < index->capacity * 3)
         return;
     if (count >= UINT32_MAX / 2)
         die_out_of_memory();
@@ -126,7 +126,11 @@ static void make_room(const struct labels *labels, struct id_index *index, size_
     for (index->capacity = 256; count * 4 >= index->capacity * 3;)
         index->capacity *= 2;
     index->slots = xcalloc(index->capacity, sizeof *index->slots);
+    index->used = count;
+    bool of_values = index == &labels->value_index;
     for (uint32_t id = 1; id < count; id++) {
+        if (of_values && labels->unindexed[labels->value_dimensions[id]])
+            continue;
         size_t at = hash(labels, id) & (index->capacity - 1);
         while (index->slots[at])
             at = (at + 1) & (index->capacity - 1);
@@ -155,6 +159,10 @@ value_id labels_value(struct labels *labels, dimension dim, struct span text)
     if (text.length == 0 || dim >= labels->dimension_count || labels->muted[dim])
         return NO_VALUE;
     struct id_index *index = &labels->value_index;
+    if (UNLIKELY(labels->unindexed[dim])) {
+        labels->unindexed[dim] = false;
+        index->capacity = 0; /* so that it is built again */
+    }
     make_room(labels, index, labels->value_count, hash_value);
     size_t mask = index->capacity - 1, at = (hash_bytes(text) + dim) & mask;
     for (value_id value; (value = index->slots[at]); at = (at + 1) & mask) {
@@ -163,6 +171,7 @@ value_id labels_value(struct labels *labels, dimension dim, struct span text)
             known[text.length] == '\0')
             return value;
     }
+    index->used++;
     return index->slots[at] = append_value(labels, dim, text);
 }
 
@@ -192,12 +201,21 @@ set_id labels_with(struct labels *labels, set_id set, value_id value)
     for (set_id known; (known = index->slots[at]); at = (at + 1) & mask)
         if (labels->links[known].parent == set && labels->links[known].value == value)
             return known;
+    index->used++;
     return index->slots[at] = append_set(labels, link);
 }
 
 set_id labels_add(struct labels *labels, set_id set, dimension dim, struct span text)
 {
     return labels_with(labels, set, labels_value(labels, dim, text));
+}
+
+set_id labels_add_new(struct labels *labels, set_id set, dimension dim, struct span text)
+{
+    if (labels->set_count >= UINT32_MAX / 2)
+        die_out_of_memory();
+    labels->unindexed[dim] = true;
+    return append_set(labels, (struct label_link){set, append_value(labels, dim, text)});
 }
 
 set_id labels_add_number(struct labels *labels, set_id set, dimension dim, int64_t number)

@@ -62,7 +62,7 @@ struct label_link {
 
 struct id_index {
     uint32_t *slots;
-    size_t capacity;
+    size_t used, capacity;
 };
 
 /* Others may read these arrays; only labels.c writes them. */
@@ -71,6 +71,7 @@ struct labels {
     size_t dimension_count;
     size_t values_in[DIM_LIMIT + 1]; /* how many values each dimension has */
     bool muted[DIM_LIMIT + 1];
+    bool unindexed[DIM_LIMIT + 1]; /* value_index may lack its values */
 
     const char **value_texts;
     dimension *value_dimensions;
@@ -118,6 +119,10 @@ set_id labels_add_kind(struct labels *labels, set_id set, enum kind kind);
  * it in gives the label to all sets built on it. The label cannot be a kind. */
 set_id labels_add_blank(struct labels *labels, set_id set);
 void labels_fill_in(struct labels *labels, set_id blank, value_id value);
+
+/* labels_add without its two look-ups, for a caller that keeps its own index of a million values.
+ * `dim` must be unmuted, and `text` plain, short, and new to it. */
+set_id labels_add_new(struct labels *labels, set_id set, dimension dim, struct span text);
 
 /* The set's value in `dim`, or NO_VALUE. Every set has a kind, and an op ("all" by default). */
 value_id labels_get(const struct labels *labels, set_id set, dimension dim);

@@ -185,8 +185,9 @@ static int64_t middle(int64_t low, int64_t high)
 
 int64_t bucket_midpoint(const struct bucket *bucket)
 {
-    if (bucket->high == OPEN_END && bucket->count > 0)
-        return MAX(bucket->low, MIN(bucket->sum / bucket->count, LATENCY_MAX));
+    bool one_measured = bucket->count == 1 && bucket->sum_kind == SUM_MEASURED;
+    if (one_measured || (bucket->high == OPEN_END && bucket->count > 0))
+        return CLAMP(bucket->sum / bucket->count, bucket->low, MIN(bucket->high - 1, LATENCY_MAX));
     return middle(bucket->low, bucket->high);
 }
 

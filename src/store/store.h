@@ -156,7 +156,8 @@ void store_add_histogram(struct store *store, set_id labels, int64_t from, int64
 void store_add_bucket(struct store *store, struct bucket bucket);
 void store_add_unfinished(struct store *store, struct unfinished operation);
 
-/* The latency that stands for a bucket: its midpoint, or with an open end its mean. */
+/* The latency that stands for a bucket: its midpoint; with an open end, its mean; and of a single
+ * measured operation, its own. */
 int64_t bucket_midpoint(const struct bucket *bucket);
 
 static inline bool bucket_has_distribution(const struct bucket *bucket)
