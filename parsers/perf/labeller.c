@@ -1,13 +1,14 @@
 /* A row's labels run from the most stable to the least: thread, CPU, event, data source,
- * instruction, then the data's variable, cache line and address. Two small caches, one for each
- * half, spare most samples the walk. */
+ * instruction, then the data's variable, cache line and address. Small caches spare most
+ * samples the walk. */
 #include "parsers/perf/labeller.h"
 
+#include "parsers/perf/address_labels.h"
 #include "parsers/perf/data_source.h"
 #include "parsers/perf/recording.h"
 
 #define CACHE_SLOTS 4096
-#define CACHE_LINE_BYTES 64
+#define WAITING_ROWS 16
 
 struct site_values {
     value_id module, function, line;
@@ -20,10 +21,17 @@ struct access_entry {
     set_id set;
 };
 
+/* The full set that an access's labels and an address came to. */
 struct data_entry {
     uint64_t generation, address;
-    uint32_t pid;
-    value_id symbol, cacheline, exact;
+    set_id access, set;
+};
+
+struct waiting_row {
+    set_id set;
+    uint64_t address; /* if not 0, `set` still lacks it and its cache line */
+    struct data_entry key;
+    int64_t time, latency, period;
 };
 
 struct labeller {
@@ -34,7 +42,6 @@ struct labeller {
     const struct perf_events *events;
     struct symbolizer *symbolizer;
     struct source_files *sources;
-    bool has_rows;
 
     struct map thread_names;         /* tid to its `comm` value */
     ARRAY(struct site_values) sites; /* by the symbolizer's numbers */
@@ -45,6 +52,10 @@ struct labeller {
     struct access_entry contexts[CACHE_SLOTS]; /* keyed without the instruction */
     struct access_entry accesses[CACHE_SLOTS];
     struct data_entry data[CACHE_SLOTS];
+
+    struct address_labels addresses;
+    struct waiting_row waiting[WAITING_ROWS];
+    size_t samples;
 };
 
 struct labeller *labeller_new(struct reader *reader, const struct perf_events *events,
@@ -59,6 +70,7 @@ struct labeller *labeller_new(struct reader *reader, const struct perf_events *e
     labeller->symbolizer = symbolizer;
     labeller->sources = sources;
     labeller->generation = 1;
+    labeller->addresses = address_labels_new(reader->labels);
     return labeller;
 }
 
@@ -66,12 +78,13 @@ void labeller_free(struct labeller *labeller)
 {
     map_free(&labeller->thread_names);
     free(labeller->sites.items);
+    address_labels_free(&labeller->addresses);
     free(labeller);
 }
 
 bool labeller_has_rows(const struct labeller *labeller)
 {
-    return labeller->has_rows;
+    return labeller->samples > 0;
 }
 
 void labeller_name_thread(struct labeller *labeller, uint32_t tid, struct span name)
@@ -193,20 +206,6 @@ static set_id label_access(struct labeller *labeller, const struct memory_sample
     return set;
 }
 
-/* Written out by hand, since printf would be a large part of the time on a million addresses. */
-static value_id address_value(struct labels *labels, dimension dim, uint64_t address)
-{
-    if (labels->muted[dim])
-        return NO_VALUE;
-    char text[sizeof "0xffffffffffffffff"], *end = text + sizeof text, *start = end;
-    do
-        *--start = "0123456789abcdef"[address % 16];
-    while (address /= 16);
-    *--start = 'x';
-    *--start = '0';
-    return labels_value(labels, dim, span_between(start, end));
-}
-
 static value_id symbol_value(struct labeller *labeller, const struct memory_sample *sample)
 {
     if (labeller->labels->muted[DIM_SYMBOL] || sample->cpu_mode > MODE_USER)
@@ -220,34 +219,57 @@ static value_id symbol_value(struct labeller *labeller, const struct memory_samp
     return labeller->last_symbol;
 }
 
-static set_id label_data(struct labeller *labeller, set_id set, const struct memory_sample *sample)
+static struct data_entry *data_slot(struct labeller *labeller, const struct data_entry *key)
 {
-    struct labels *labels = labeller->labels;
-    uint64_t address = sample->address;
-    struct data_entry *entry = &labeller->data[hash_integer(address) % CACHE_SLOTS];
-    if (entry->address != address || entry->pid != sample->pid ||
-        entry->generation != labeller->generation) {
-        *entry = (struct data_entry){labeller->generation, address, sample->pid};
-        entry->symbol = symbol_value(labeller, sample);
-        entry->cacheline =
-            address_value(labels, DIM_CACHELINE, address - address % CACHE_LINE_BYTES);
-        entry->exact = address_value(labels, DIM_ADDRESS, address);
+    return &labeller
+                ->data[hash_integer(key->address + ((uint64_t)key->access << 40)) % CACHE_SLOTS];
+}
+
+static void add_row(struct labeller *labeller, const struct waiting_row *row)
+{
+    set_id set = row->set;
+    if (row->address) {
+        set = address_labels_add(&labeller->addresses, set, row->address);
+        struct data_entry *entry = data_slot(labeller, &row->key);
+        *entry = row->key;
+        entry->set = set;
     }
-    set = labels_with(labels, set, entry->symbol);
-    set = labels_with(labels, set, entry->cacheline);
-    return labels_with(labels, set, entry->exact);
+    if (row->latency)
+        store_add_event(labeller->store, set, row->time, row->latency);
+    else
+        store_add_unmeasured(labeller->store, set, row->time);
+    store_set(labeller->store, COLUMN_PERIOD, row->period);
 }
 
 void labeller_add_sample(struct labeller *labeller, const struct memory_sample *sample,
                          int64_t time)
 {
-    set_id set = label_access(labeller, sample);
-    if (sample->address)
-        set = label_data(labeller, set, sample);
-    if (sample->latency)
-        store_add_event(labeller->store, set, time, (int64_t)MIN(sample->latency, INT64_MAX));
-    else
-        store_add_unmeasured(labeller->store, set, time);
-    store_set(labeller->store, COLUMN_PERIOD, (int64_t)CLAMP(sample->period, 1, INT64_MAX));
-    labeller->has_rows = true;
+    struct waiting_row *row = &labeller->waiting[labeller->samples % WAITING_ROWS];
+    if (labeller->samples++ >= WAITING_ROWS)
+        add_row(labeller, row);
+    struct data_entry key = {labeller->generation, sample->address, label_access(labeller, sample)};
+    row->set = key.access;
+    row->address = 0;
+    row->time = time;
+    row->latency = (int64_t)MIN(sample->latency, INT64_MAX);
+    row->period = (int64_t)CLAMP(sample->period, 1, INT64_MAX);
+    if (!sample->address)
+        return;
+    const struct data_entry *entry = data_slot(labeller, &key);
+    if (entry->address == key.address && entry->access == key.access &&
+        entry->generation == key.generation) {
+        row->set = entry->set;
+        return;
+    }
+    row->address = sample->address;
+    row->key = key;
+    address_labels_prefetch(&labeller->addresses, sample->address);
+    row->set = labels_with(labeller->labels, row->set, symbol_value(labeller, sample));
+}
+
+void labeller_finish(struct labeller *labeller)
+{
+    size_t first = labeller->samples - MIN(labeller->samples, WAITING_ROWS);
+    for (size_t i = first; i < labeller->samples; i++)
+        add_row(labeller, &labeller->waiting[i % WAITING_ROWS]);
 }

@@ -19,4 +19,6 @@ void labeller_forget_addresses(struct labeller *labeller);
 
 void labeller_add_sample(struct labeller *labeller, const struct memory_sample *sample,
                          int64_t time);
+/* Adds the last few rows, which wait while their labels are fetched from memory. */
+void labeller_finish(struct labeller *labeller);
 bool labeller_has_rows(const struct labeller *labeller);

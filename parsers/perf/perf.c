@@ -235,6 +235,7 @@ static bool read_perf(struct reader *reader)
 
     bool done = read_container(&recording);
     queue_finish(&recording.queue);
+    labeller_finish(recording.labeller);
     done = done && conclude(&recording, &paths);
 
     labeller_free(recording.labeller);

@@ -1,12 +1,10 @@
 /* Where the cycles of a memory profile went, and how to read its numbers. */
 #include "report/sections/memory.h"
 
-#include "analysis/edges.h"
 #include "analysis/memory.h"
 #include "report/sections/cells.h"
 
 #define STRIP_BINS 20
-#define ALL_LEVELS 32
 #define USUAL_ROWS 8
 
 /* One table of cycles by a dimension. */
@@ -18,26 +16,28 @@ struct breakdown {
 };
 
 static const struct breakdown breakdowns[] = {
-    {"memory-levels", "Cycles by memory level", DIM_LEVEL, DIM_NONE, ALL_LEVELS},
+    {"memory-levels", "Cycles by memory level", DIM_LEVEL, DIM_NONE, MAX_LEADERS},
     {"memory-functions", "Top functions", DIM_FUNCTION, DIM_MODULE, USUAL_ROWS},
     {"memory-lines", "Top source lines", DIM_LINE, DIM_FUNCTION, USUAL_ROWS},
     {"memory-symbols", "Top variables and regions", DIM_SYMBOL, DIM_NONE, 5},
     {"memory-addresses", "Top addresses", DIM_ADDRESS, DIM_SYMBOL, 5},
 };
 
-static const char *or_none(const char *text)
+static void add_companion(struct table *table, const struct labels *labels,
+                          const struct leader *leader)
 {
-    return text[0] ? text : "(none)";
+    const char *text = labels_text(labels, leader->companion);
+    if (leader->companions > 1)
+        table_printf(table, "%s +%zu", text[0] ? text : "(none)", leader->companions - 1);
+    else
+        table_text(table, strcmp(text, labels_text(labels, leader->value)) == 0 ? "" : text);
 }
 
-static void add_companion(struct table *table, const struct labels *labels, const char *key,
-                          const struct companion *companion)
+/* Marked as table_percentile marks it. */
+static void add_percentile(struct table *table, int64_t value, int32_t percentile, int64_t count)
 {
-    const char *text = labels_text(labels, companion->value);
-    if (companion->values > 1)
-        table_printf(table, "%s +%zu", or_none(text), companion->values - 1);
-    else
-        table_text(table, strcmp(text, key) == 0 ? "" : text);
+    table_printf(table, "%s%s", percentile_rank(percentile, count) == count ? "*" : "",
+                 format_latency(value, UNIT_CYCLES).text);
 }
 
 static struct table *start_table(struct section *section, const struct summary *summary,
@@ -53,50 +53,59 @@ static struct table *start_table(struct section *section, const struct summary *
     return table;
 }
 
-static void describe_breakdown(struct document *document, const struct report *report,
-                               const struct breakdown *breakdown, const struct edges *edges)
+static void describe_board(struct document *document, const struct summary *summary,
+                           const struct breakdown *breakdown, const struct leaderboard *board,
+                           size_t bins, int64_t total)
 {
-    const struct view *view = report->summary->focus;
-    size_t limit = breakdown->by == DIM_LEVEL ? ALL_LEVELS : report_rows(report, breakdown->rows);
-    struct grouping *grouping = group_rows(
-        view, &(struct group_query){{breakdown->by}, 1, limit, .percentiles = {2, {P50, P99}}});
-    struct bin_total *strips = group_histograms(view, grouping, edges->items, edges->count);
-    struct companion *companions = breakdown->companion == DIM_NONE
-                                       ? xcalloc(grouping->count, sizeof *companions)
-                                       : group_companions(view, grouping, breakdown->companion);
-    size_t bins = edges->count - 1;
     int64_t peak = 0;
-    for (size_t i = 0; i < grouping->count * bins; i++)
-        peak = MAX(peak, strips[i].sum);
-
+    for (size_t i = 0; i < board->count * bins; i++)
+        peak = MAX(peak, board->leaders[i / bins].bins[i % bins].sum);
     struct section *section =
-        grouping->count_before_limit > grouping->count
+        board->count_before_limit > board->count
             ? document_section(document, breakdown->id, "%s (%zu of %s)", breakdown->title,
-                               grouping->count,
-                               format_count((int64_t)grouping->count_before_limit).text)
+                               board->count, format_count((int64_t)board->count_before_limit).text)
             : document_section(document, breakdown->id, "%s", breakdown->title);
-    struct table *table = start_table(section, report->summary, breakdown);
-    for (size_t group = 0; group < grouping->count; group++) {
-        const struct figures *figures = &grouping->groups[group].figures;
-        const char *key = group_key(grouping, group, 0);
-        table_text(table, or_none(key));
-        add_companion(table, view->labels, key, &companions[group]);
-        table_count(table, figures->count);
-        table_latency(table, figures->sum, UNIT_CYCLES);
-        table_share(table, figures->sum, grouping->totals[report->summary->focus_kind].sum);
-        table_percentile(table, grouping, group, P50, UNIT_CYCLES);
-        table_percentile(table, grouping, group, P99, UNIT_CYCLES);
-        table_strip(table, &strips[group * bins], bins, peak);
+    struct table *table = start_table(section, summary, breakdown);
+    for (size_t i = 0; i < board->count; i++) {
+        const struct leader *leader = &board->leaders[i];
+        table_text(table, labels_text(summary->view->labels, leader->value));
+        add_companion(table, summary->view->labels, leader);
+        table_count(table, leader->count);
+        table_latency(table, leader->sum, UNIT_CYCLES);
+        table_share(table, leader->sum, total);
+        add_percentile(table, leader->p50, P50, leader->count);
+        add_percentile(table, leader->p99, P99, leader->count);
+        table_strip(table, leader->bins, bins, peak);
     }
-    free(companions);
-    free(strips);
-    grouping_free(grouping);
 }
 
 static bool is_main_table(const struct report *report, dimension dim)
 {
     const struct group_query *query = &report->summary->groups->query;
     return query->by_count == 1 && query->by[0] == dim;
+}
+
+static void describe_breakdowns(struct document *document, const struct report *report)
+{
+    const struct summary *summary = report->summary;
+    struct edges edges =
+        even_log_edges(summary->extent.min_positive, summary->extent.max, STRIP_BINS);
+    struct memory_ranking ranking = {.board_count = COUNT_OF(breakdowns)};
+    const struct leaderboard *lines = NULL;
+    for (size_t i = 0; i < COUNT_OF(breakdowns); i++) {
+        const struct breakdown *breakdown = &breakdowns[i];
+        size_t rows =
+            breakdown->by == DIM_LEVEL ? MAX_LEADERS : report_rows(report, breakdown->rows);
+        ranking.boards[i] = (struct leaderboard){breakdown->by, breakdown->companion, rows};
+        lines = breakdown->by == DIM_LINE ? &ranking.boards[i] : lines;
+    }
+    memory_ranking_fill(&ranking, summary->focus, &edges);
+    for (size_t i = 0; i < COUNT_OF(breakdowns); i++)
+        if (ranking.boards[i].count && !is_main_table(report, breakdowns[i].by))
+            describe_board(document, summary, &breakdowns[i], &ranking.boards[i], edges.count - 1,
+                           ranking.total);
+    describe_memory_source(document, report, &ranking, lines);
+    memory_ranking_free(&ranking);
 }
 
 static void describe_reading(struct document *document, const struct report *report)
@@ -138,15 +147,8 @@ void describe_memory(struct document *document, const struct report *report)
     const struct summary *summary = report->summary;
     if (!is_memory_profile(summary->view))
         return;
-    if (summary->extent.events > 0) {
-        struct edges edges =
-            even_log_edges(summary->extent.min_positive, summary->extent.max, STRIP_BINS);
-        for (size_t i = 0; i < COUNT_OF(breakdowns); i++)
-            if (!is_main_table(report, breakdowns[i].by) &&
-                view_has_dimension(summary->view, breakdowns[i].by))
-                describe_breakdown(document, report, &breakdowns[i], &edges);
-        describe_memory_source(document, report);
-    }
+    if (summary->extent.events > 0)
+        describe_breakdowns(document, report);
     describe_memory_contention(document, report);
     describe_reading(document, report);
 }

@@ -8,8 +8,6 @@
 #define EXCERPTS 3
 #define CONTEXT_LINES 3
 #define TAB_WIDTH 4
-/* Hot lines to try, since some have no source and some are beside a hotter one. */
-#define CANDIDATES_PER_EXCERPT 4
 
 static void append_untabbed(struct buffer *out, const char *text)
 {
@@ -23,15 +21,16 @@ static void append_untabbed(struct buffer *out, const char *text)
 }
 
 static void add_excerpt(struct section *section, const struct source_excerpt *excerpt,
-                        const char *name, int64_t total)
+                        const char *name, const struct memory_ranking *ranking)
 {
     struct buffer code = {0};
-    buffer_printf(&code, "%6s %10s %5s", "share", "count", "line");
+    buffer_printf(&code, "%6s %10s %5s", "share", "total", "line");
     for (size_t i = 0; i < excerpt->count; i++) {
         const struct source_line *line = &excerpt->lines[i];
+        int64_t sum = ranking->value_sums[line->value];
         buffer_printf(&code, "\n%6s %10s %5" PRId64 "%s",
-                      line->count ? format_share((double)line->sum, (double)total).text : "",
-                      line->count ? format_count(line->count).text : "", line->number,
+                      sum ? format_share((double)sum, (double)ranking->total).text : "",
+                      sum ? format_latency(sum, UNIT_CYCLES).text : "", line->number,
                       line->text[0] ? "  " : "");
         append_untabbed(&code, line->text);
     }
@@ -46,27 +45,26 @@ static bool is_source_line(const char *name)
     return colon && is_digit(colon[1]);
 }
 
-void describe_memory_source(struct document *document, const struct report *report)
+void describe_memory_source(struct document *document, const struct report *report,
+                            const struct memory_ranking *ranking, const struct leaderboard *lines)
 {
     const struct view *view = report->summary->focus;
-    struct grouping *lines = group_rows(view, &(struct group_query){{DIM_LINE}, 1});
-    size_t wanted = MIN(report_rows(report, EXCERPTS), 10 * EXCERPTS), shown = 0;
+    size_t wanted = report_rows(report, EXCERPTS), shown = 0;
     struct section *section = NULL;
     struct map seen = {0};
     const char *missing = NULL;
-    for (size_t i = 0; i < MIN(lines->count, wanted * CANDIDATES_PER_EXCERPT) && shown < wanted;
-         i++) {
-        value_id line = lines->groups[i].key[0];
+    for (size_t i = 0; i < lines->count && shown < wanted; i++) {
+        value_id line = lines->leaders[i].value;
         const char *name = labels_text(view->labels, line);
         if (map_find(&seen, line) || !is_source_line(name))
             continue;
         if (!section)
             section = document_section(document, "memory-source", "Source of the hottest lines");
-        struct source_excerpt excerpt = source_around(lines, line, CONTEXT_LINES);
+        struct source_excerpt excerpt = source_around(view->labels, line, CONTEXT_LINES);
         for (size_t j = 0; j < excerpt.count; j++)
             map_insert(&seen, excerpt.lines[j].value);
         if (excerpt.count) {
-            add_excerpt(section, &excerpt, name, lines->totals[report->summary->focus_kind].sum);
+            add_excerpt(section, &excerpt, name, ranking);
             shown++;
         } else if (!missing && i < wanted) {
             missing = name;
@@ -76,5 +74,4 @@ void describe_memory_source(struct document *document, const struct report *repo
         section_add(section, BLOCK_NOTE, "No source%s%s; --source-dir DIR says where the tree is.",
                     missing ? " for " : "", missing ? missing : "");
     map_free(&seen);
-    grouping_free(lines);
 }

@@ -1,21 +1,10 @@
-/* What a memory profile needs beyond grouping: names that go together, the effect of the sampling
- * period, and source around a line. */
+/* What a memory profile needs beyond grouping: the effect of the sampling period, and source around
+ * a line. */
 #pragma once
 
 #include "analysis/groups.h"
 
 bool is_memory_profile(const struct view *view);
-
-/* The value of another dimension that accounts for most of a group's time. */
-struct companion {
-    value_id value;
-    int64_t sum;
-    size_t values; /* how many the group has */
-};
-
-/* One for each group; the caller frees them. The grouping must still have its index. */
-struct companion *group_companions(const struct view *view, const struct grouping *grouping,
-                                   dimension dim);
 
 /* Appends a warning if weighting by period, or ceasing to, would put another of `groups` on top,
  * and likewise for the memory levels. Costs nothing when all periods are equal. */
@@ -28,7 +17,6 @@ struct source_line {
     int64_t number;
     value_id value;
     const char *text;
-    int64_t count, sum;
 };
 
 struct source_excerpt {
@@ -38,5 +26,5 @@ struct source_excerpt {
 };
 
 /* The lines within `context` of `line` whose text is known, in order; none if its own is not.
- * `by_line` is a grouping by DIM_LINE alone with no limit, and gives their figures. */
-struct source_excerpt source_around(const struct grouping *by_line, value_id line, int context);
+ */
+struct source_excerpt source_around(const struct labels *labels, value_id line, int context);

@@ -170,12 +170,31 @@ static void fill_line(struct contended_line *line, const struct labels *labels,
     map_free(&processes);
 }
 
+/* A new view of the rows that have one of the contended lines among their labels. */
+static struct view *view_of_lines(const struct view *view, const struct contention *contention)
+{
+    const struct labels *labels = view->labels;
+    uint8_t *wanted = xcalloc(labels->value_count, 1), *inside = xcalloc(labels->set_count, 1);
+    for (size_t i = 0; i < contention->lines.count; i++)
+        wanted[contention->lines.items[i].cacheline] = 1;
+    struct view *narrowed = view_copy(view);
+    for (size_t set = 1; set < labels->set_count; set++) {
+        inside[set] = inside[labels->links[set].parent] | wanted[labels->links[set].value];
+        narrowed->selected[set] &= inside[set];
+    }
+    free(wanted);
+    free(inside);
+    return narrowed;
+}
+
 static void fill_lines(struct contention *contention, const struct view *view)
 {
     struct touches touches = {view->labels};
     for (size_t i = 0; i < contention->lines.count; i++)
         *map_insert(&touches.lines, contention->lines.items[i].cacheline) = i;
-    scan_all_samples(view, (struct scan){.visit = collect_touches, .context = &touches});
+    struct view *narrowed = view_of_lines(view, contention);
+    scan_all_samples(narrowed, (struct scan){.visit = collect_touches, .context = &touches});
+    view_free(narrowed);
     ARRAY_SORT(&touches.list, compare_touches);
     const struct touch *list = touches.list.items;
     for (size_t start = 0, end = 1; end <= touches.list.count; end++) {

@@ -1,7 +1,10 @@
 #include "tests/unit/unit.h"
 
+#include <stdio.h>
+
 #include "analysis/memory.h"
 #include "analysis/memory_contention.h"
+#include "analysis/memory_ranking.h"
 
 /* `text` is "dim=value dim=value"; a latency of 0 is an unmeasured sample. */
 static void add_sample(struct store *store, const char *text, int64_t latency, int64_t period)
@@ -95,17 +98,62 @@ TEST(source_around_a_line_is_of_its_own_file)
     const char *known[] = {"a.c:2", "net/a.c:3", "a.c:1", "a.c:4", "a.c:5"};
     for (size_t i = 0; i < COUNT_OF(known); i++)
         labels_attach(labels, labels_value(labels, DIM_LINE, span_of(known[i])), span_of(known[i]));
-    add_sample(store, "line=a.c:2", 70, 1);
-    add_sample(store, "line=a.c:4", 30, 1);
-    struct view *view = finish(store);
-    struct grouping *lines = group_by(view, DIM_LINE, 0);
-    struct source_excerpt excerpt = source_around(lines, lines->groups[0].key[0], 2);
+    struct source_excerpt excerpt =
+        source_around(labels, labels_value(labels, DIM_LINE, SPAN("a.c:2")), 2);
     assert_int_equal(excerpt.count, 3);
     assert_string_equal(excerpt.lines[0].text, "a.c:1");
-    assert_int_equal(excerpt.lines[1].sum, 70);
     assert_int_equal(excerpt.lines[2].number, 4);
-    assert_int_equal(excerpt.lines[2].sum, 30);
-    grouping_free(lines);
+    store_free(store);
+}
+
+static void assert_like_grouping(const struct leaderboard *board, const struct view *view,
+                                 const struct edges *edges)
+{
+    struct grouping *groups = group_by(view, board->dim, board->limit);
+    struct bin_total *bins = group_histograms(view, groups, edges->items, edges->count);
+    assert_int_equal(board->count, groups->count);
+    assert_int_equal(board->count_before_limit, groups->count_before_limit);
+    for (size_t i = 0; i < groups->count; i++) {
+        const struct leader *leader = &board->leaders[i];
+        assert_int_equal(leader->value, groups->groups[i].key[0]);
+        assert_int_equal(leader->count, groups->groups[i].figures.count);
+        assert_int_equal(leader->sum, groups->groups[i].figures.sum);
+        assert_int_equal(leader->p50, group_percentile(groups, i, P50).value);
+        assert_int_equal(leader->p99, group_percentile(groups, i, P99).value);
+        assert_memory_equal(leader->bins, &bins[i * (edges->count - 1)],
+                            (edges->count - 1) * sizeof *bins);
+    }
+    free(bins);
+    grouping_free(groups);
+}
+
+TEST(the_ranking_equals_a_grouping_for_each_dimension)
+{
+    struct store *store = new_profile();
+    uint64_t seed = 3;
+    for (int i = 0; i < 9000; i++) {
+        char text[64];
+        int line = (int)(next_random(&seed) % 40);
+        snprintf(text, sizeof text, "function=f%d line=a.c:%d", line / 10 + (i % 7 == 0), line);
+        add_sample(store, text, 1 + (int64_t)(next_random(&seed) % (i % 9 ? 300 : 9000)),
+                   1 + i % 5);
+    }
+    struct view *view = finish(store);
+    view->min = 20;
+    struct edges edges = even_log_edges(30, 5000, 20);
+    for (int weighted = 0; weighted < 2; weighted++) {
+        view->weight_by_period = weighted;
+        struct memory_ranking ranking = {{{DIM_FUNCTION, DIM_NONE, 9}, {DIM_LINE, DIM_FUNCTION, 6}},
+                                         2};
+        memory_ranking_fill(&ranking, view, &edges);
+        assert_like_grouping(&ranking.boards[0], view, &edges);
+        assert_like_grouping(&ranking.boards[1], view, &edges);
+        const struct leader *top = &ranking.boards[1].leaders[0];
+        long number = strtol(labels_text(view->labels, top->value) + strlen("a.c:"), NULL, 10);
+        assert_int_equal(top->companions, 2);
+        assert_int_equal(labels_text(view->labels, top->companion)[1], '0' + number / 10);
+        memory_ranking_free(&ranking);
+    }
     view_free(view);
     store_free(store);
 }
@@ -115,6 +163,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(weightings_that_disagree_on_the_top_are_reported),
         cmocka_unit_test(contention_tells_own_offsets_from_shared_ones),
+        cmocka_unit_test(the_ranking_equals_a_grouping_for_each_dimension),
         cmocka_unit_test(source_around_a_line_is_of_its_own_file),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
