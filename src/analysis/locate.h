@@ -63,6 +63,9 @@ static inline void row_locator_init(struct row_locator *locator, const int64_t *
 static inline size_t locate_row(const struct row_locator *locator, int64_t latency)
 {
     size_t row = locator->first_row[fine_bin(latency)];
+    /* Without a branch: round latencies often sit on an edge inside their bin, and unpredictably.
+     */
+    row += (size_t)((locator->edges[row + 1] <= latency) & (row < locator->last));
     while (UNLIKELY(locator->edges[row + 1] <= latency) && row < locator->last)
         row++;
     return row;
