@@ -187,8 +187,7 @@ static void take_unusual_row(struct body *body, const struct located_row *at, st
 
 static struct located_row parse_again(struct body *body, struct span record, int64_t line)
 {
-    csv_batch_reset(&body->single);
-    csv_batch_add(&body->single, body->layout, csv_copy_padded(&body->padded, record));
+    csv_batch_fill_one(&body->single, body->layout, csv_copy_padded(&body->padded, record));
     return (struct located_row){&body->single, body->single.rows.items, body->single.numbers.items,
                                 line};
 }

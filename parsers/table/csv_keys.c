@@ -3,6 +3,7 @@
 #include <endian.h>
 
 #define WORD sizeof(uint64_t)
+#define SLOTS_PER_KEY 8
 #define MOST_KEYS 65536
 #define MOST_WORDS ((size_t)1 << 19)
 /* One more than a label keeps, so that it is cut at the same place. */
@@ -13,6 +14,7 @@ void label_keys_free(struct label_keys *keys)
     free(keys->keys.items);
     free(keys->words.items);
     free(keys->slots);
+    free(keys->staged_words.items);
 }
 
 void label_keys_trim(struct label_keys *keys)
@@ -32,6 +34,8 @@ struct span label_key_take_cell(const uint64_t **words)
 
 static void grow_slots(struct label_keys *keys)
 {
+    /* So that a key with no cells has a place for its words too. */
+    keys->words.items = xgrow(keys->words.items, &keys->words.capacity, 1, WORD);
     free(keys->slots);
     keys->slot_count = MAX(keys->slot_count * 2, 1024);
     keys->slots = xcalloc(keys->slot_count, sizeof *keys->slots);
@@ -43,18 +47,19 @@ static void grow_slots(struct label_keys *keys)
     }
 }
 
-/* Writes the cells after the known keys' words, without counting them in. */
-static struct label_key write_key(struct label_keys *keys, const struct csv_layout *layout,
-                                  const struct span *cells)
+void label_keys_stage(struct label_keys *keys, const struct csv_layout *layout,
+                      const struct span *cells)
 {
-    size_t needed = keys->words.count + layout->labels.count * (LONGEST_CELL / WORD + 2) + 1;
-    if (UNLIKELY(needed > keys->words.capacity))
-        keys->words.items = xgrow(keys->words.items, &keys->words.capacity, needed, WORD);
-    uint64_t *start = keys->words.items + keys->words.count, *end = start, hash = 0;
-    for (size_t i = 0; i < layout->labels.count; i++) {
-        struct span cell = span_head(cells[layout->labels.items[i].field], LONGEST_CELL);
+    size_t first = keys->staged_words.count, count = layout->labels.count;
+    size_t needed = first + count * (LONGEST_CELL / WORD + 2) + 1;
+    if (UNLIKELY(needed > keys->staged_words.capacity))
+        keys->staged_words.items =
+            xgrow(keys->staged_words.items, &keys->staged_words.capacity, needed, WORD);
+    uint64_t *start = keys->staged_words.items + first, *end = start, hash = 0;
+    for (const struct label_field *label = layout->labels.items; count > 0; count--, label++) {
+        struct span cell = span_head(cells[label->field], LONGEST_CELL);
         *end++ = cell.length;
-        hash += cell.length + i;
+        hash += cell.length + count;
         for (size_t at = 0; at < cell.length; at += WORD) {
             uint64_t word;
             memcpy(&word, cell.data + at, WORD);
@@ -63,32 +68,51 @@ static struct label_key write_key(struct label_keys *keys, const struct csv_layo
             hash = hash_integer(hash ^ word);
         }
     }
-    return (struct label_key){(uint32_t)keys->words.count, (uint32_t)(end - start),
-                              (uint32_t)(hash_integer(hash) >> 32)};
+    keys->staged_words.count += (size_t)(end - start);
+    keys->staged[keys->staged_count++] =
+        (struct label_key){(uint32_t)first, (uint32_t)(end - start), (uint32_t)(hash >> 32)};
 }
 
-static bool same_key(const struct label_keys *keys, struct label_key a, struct label_key b)
+static bool is_staged_key(const struct label_keys *keys, const struct label_key *known,
+                          const struct label_key *staged)
 {
     uint64_t difference = 0;
-    if (a.hash != b.hash || a.length != b.length)
+    if (known->hash != staged->hash || known->length != staged->length)
         return false;
-    for (size_t i = 0; i < a.length; i++)
-        difference |= keys->words.items[a.start + i] ^ keys->words.items[b.start + i];
+    for (size_t i = 0; i < known->length; i++)
+        difference |=
+            keys->words.items[known->start + i] ^ keys->staged_words.items[staged->start + i];
     return difference == 0;
 }
 
-uint32_t label_keys_find(struct label_keys *keys, const struct csv_layout *layout,
-                         const struct span *cells)
+static uint32_t find_or_add(struct label_keys *keys, const struct label_key *staged)
 {
-    if (UNLIKELY(keys->keys.count * 4 >= keys->slot_count))
-        grow_slots(keys);
-    struct label_key key = write_key(keys, layout, cells);
-    size_t slot = key.hash & (keys->slot_count - 1);
+    size_t slot = staged->hash & (keys->slot_count - 1);
     for (; keys->slots[slot]; slot = (slot + 1) & (keys->slot_count - 1))
-        if (LIKELY(same_key(keys, key, keys->keys.items[keys->slots[slot] - 1])))
+        if (LIKELY(is_staged_key(keys, &keys->keys.items[keys->slots[slot] - 1], staged)))
             return keys->slots[slot] - 1;
-    *ARRAY_PUSH(&keys->keys) = key;
-    keys->words.count += key.length;
+    *ARRAY_PUSH(&keys->keys) =
+        (struct label_key){(uint32_t)keys->words.count, staged->length, staged->hash};
+    for (size_t i = 0; i < staged->length; i++)
+        *ARRAY_PUSH(&keys->words) = keys->staged_words.items[staged->start + i];
     keys->slots[slot] = (uint32_t)keys->keys.count;
     return keys->slots[slot] - 1;
+}
+
+void label_keys_resolve(struct label_keys *keys, uint32_t indexes[KEYS_AT_ONCE])
+{
+    if (UNLIKELY((keys->keys.count + KEYS_AT_ONCE) * SLOTS_PER_KEY >= keys->slot_count))
+        grow_slots(keys);
+    for (size_t i = 0; i < keys->staged_count; i++)
+        indexes[i] = keys->slots[keys->staged[i].hash & (keys->slot_count - 1)];
+    for (size_t i = 0; i < keys->staged_count; i++) {
+        if (indexes[i] == 0)
+            continue;
+        const struct label_key *likely = &keys->keys.items[indexes[i] - 1];
+        __builtin_prefetch(keys->words.items + likely->start);
+        __builtin_prefetch(keys->words.items + likely->start + likely->length);
+    }
+    for (size_t i = 0; i < keys->staged_count; i++)
+        indexes[i] = find_or_add(keys, &keys->staged[i]);
+    keys->staged_count = keys->staged_words.count = 0;
 }

@@ -4,7 +4,7 @@
 #include "parsers/table/csv_digits.h"
 #include "parsers/table/csv_titles.h"
 
-void csv_batch_reset(struct csv_batch *batch)
+static void reset(struct csv_batch *batch)
 {
     batch->rows.count = batch->numbers.count = 0;
     label_keys_trim(&batch->keys);
@@ -261,7 +261,7 @@ static enum row_status parse_record(struct csv_batch *batch, const struct csv_la
         status = parse_cells(batch, layout, row);
     if (UNLIKELY(status > ROW_OF_EXPORT))
         return status;
-    row->key = label_keys_find(&batch->keys, layout, fields->items);
+    label_keys_stage(&batch->keys, layout, fields->items);
     int64_t *numbers = batch->numbers.items + batch->numbers.count;
     for (size_t i = 0; i < layout->numbers.count; i++) {
         const struct number_field *number = &layout->numbers.items[i];
@@ -281,7 +281,7 @@ static void make_room(struct csv_batch *batch, const struct csv_layout *layout)
               batch->numbers.count + layout->numbers.count + 1, sizeof *batch->numbers.items);
 }
 
-void csv_batch_add(struct csv_batch *batch, const struct csv_layout *layout, struct span record)
+static void add_record(struct csv_batch *batch, const struct csv_layout *layout, struct span record)
 {
     if (UNLIKELY(batch->rows.count == batch->rows.capacity ||
                  batch->numbers.count + layout->numbers.count >= batch->numbers.capacity))
@@ -291,6 +291,24 @@ void csv_batch_add(struct csv_batch *batch, const struct csv_layout *layout, str
     row->status = (uint8_t)parse_record(batch, layout, record, row);
     if (row->status <= ROW_OF_EXPORT)
         batch->numbers.count += layout->numbers.count;
+}
+
+/* Gives the rows from `first` on their keys. */
+static void resolve_keys(struct csv_batch *batch, size_t first)
+{
+    uint32_t indexes[KEYS_AT_ONCE] = {0};
+    label_keys_resolve(&batch->keys, indexes);
+    for (size_t i = first, next = 0; i < batch->rows.count; i++)
+        if (batch->rows.items[i].status <= ROW_OF_EXPORT)
+            batch->rows.items[i].key = indexes[next++];
+}
+
+void csv_batch_fill_one(struct csv_batch *batch, const struct csv_layout *layout,
+                        struct span record)
+{
+    reset(batch);
+    add_record(batch, layout, record);
+    resolve_keys(batch, 0);
 }
 
 struct span csv_batch_line(const struct csv_batch *batch, struct span block, size_t index)
@@ -305,8 +323,11 @@ struct span csv_batch_line(const struct csv_batch *batch, struct span block, siz
 
 void csv_batch_fill(struct csv_batch *batch, const struct csv_layout *layout, struct span block)
 {
-    csv_batch_reset(batch);
+    reset(batch);
     find_line_ends(block, &batch->line_ends);
-    for (size_t i = 0; i < batch->line_ends.count; i++)
-        csv_batch_add(batch, layout, csv_batch_line(batch, block, i));
+    for (size_t first = 0; first < batch->line_ends.count; first += KEYS_AT_ONCE) {
+        for (size_t i = first; i < MIN(first + KEYS_AT_ONCE, batch->line_ends.count); i++)
+            add_record(batch, layout, csv_batch_line(batch, block, i));
+        resolve_keys(batch, first);
+    }
 }

@@ -47,14 +47,12 @@ struct csv_batch {
     struct line_ends line_ends;
 };
 
-/* Forgets the rows, and the keys too if they have grown many. */
-void csv_batch_reset(struct csv_batch *batch);
-void csv_batch_free(struct csv_batch *batch);
-
-/* Adds one row for the record, whatever it holds. It must have TEXT_PADDING around it. */
-void csv_batch_add(struct csv_batch *batch, const struct csv_layout *layout, struct span record);
-/* Resets the batch and adds one row for each line. */
+/* Each replaces the batch's rows: by one for each line, or by one for a whole record. The text must
+ * have TEXT_PADDING around it. */
 void csv_batch_fill(struct csv_batch *batch, const struct csv_layout *layout, struct span block);
+void csv_batch_fill_one(struct csv_batch *batch, const struct csv_layout *layout,
+                        struct span record);
+void csv_batch_free(struct csv_batch *batch);
 
 /* A line of the block that the batch was filled from. */
 struct span csv_batch_line(const struct csv_batch *batch, struct span block, size_t index);
