@@ -3,6 +3,7 @@
  * The first number is the start, in ms. A call that another event interrupts prints twice: first
  * ending in "...", then as "... [continued]: read())" with its duration. */
 #include "base/number.h"
+#include "parsers/strace/syscalls.h"
 #include "parsers/table/common.h"
 #include "parsers/table/formats.h"
 
@@ -128,38 +129,25 @@ static struct span file_of(struct span arguments)
     return span_starts(path, "/") || span_starts(path, ".") ? path : SPAN("");
 }
 
-struct syscall_info {
-    bool idle, polls, moves_bytes;
-};
-
-static struct syscall_info describe_syscall(struct span name)
-{
-    bool polls = span_find(name, "poll_") || span_ends(name, "poll") || span_find(name, "select");
-    polls &= !span_starts(name, "epoll_c");
-    bool idle = polls || span_ends(name, "nanosleep") || span_starts(name, "wait") ||
-                span_starts(name, "accept");
-    return (struct syscall_info){idle, polls, span_is(name, "read") || span_is(name, "write")};
-}
-
 struct tracer {
     struct reader *reader;
+    struct syscall_index *syscalls;
     struct map pending_of;            /* from a thread to 1 + its index in `pending` */
     ARRAY(struct unfinished) pending; /* each thread's interrupted call; labels 0 if it has none */
     int64_t now, calls;
 };
 
-static set_id label_call(struct reader *reader, const struct call *call,
-                         const struct syscall_info *info)
+static set_id label_call(struct reader *reader, const struct call *call, unsigned flags)
 {
     struct labels *labels = reader->labels;
     set_id set = labels_add(labels, reader->input->labels, DIM_COMM, call->comm);
     set = labels_add(labels, labels_add(labels, set, DIM_PID, call->tid), DIM_TID, call->tid);
     set = labels_add(labels, set, DIM_OP, call->name);
-    bool waits = info->idle;
-    if (span_is(call->name, "futex")) {
+    bool waits = flags & SYSCALL_IDLE;
+    if (flags & SYSCALL_FUTEX) {
         struct span op = argument(call->arguments, "op"),
                     address = argument(call->arguments, "uaddr");
-        /* Only a futex call that blocks is interrupted, so one that lost its start is a wait. */
+        /* A call whose start was not seen has been blocked since before the trace. */
         waits = call->continued || span_starts(op, "WAIT") || span_starts(op, "LOCK_PI");
         set = labels_add(labels, set, DIM_ADDRESS, address);
     }
@@ -178,8 +166,8 @@ static struct unfinished *pending_call(struct tracer *tracer, int64_t thread)
     return &tracer->pending.items[*index - 1];
 }
 
-static void add_finished(struct tracer *tracer, const struct call *call,
-                         const struct syscall_info *info, set_id set, int64_t line)
+static void add_finished(struct tracer *tracer, const struct call *call, unsigned flags, set_id set,
+                         int64_t line)
 {
     struct reader *reader = tracer->reader;
     struct span result = call->result;
@@ -194,20 +182,21 @@ static void add_finished(struct tracer *tracer, const struct call *call,
     else
         store_add_event(reader->store, set, call->start + call->duration, call->duration);
     store_set(reader->store, COLUMN_LOG_LINE, line);
-    if (info->moves_bytes)
+    if (flags & SYSCALL_MOVES_BYTES)
         store_set(reader->store, COLUMN_BYTES, value);
-    if (info->polls)
+    if (flags & SYSCALL_POLLS)
         store_set(reader->store, COLUMN_READY, span_starts(call->result, "0") ? 0 : value);
 }
 
 static void add_call(struct tracer *tracer, const struct call *call, int64_t line)
 {
     struct reader *reader = tracer->reader;
-    const struct syscall_info info = describe_syscall(call->name);
+    const struct syscall *known = syscall_find(tracer->syscalls, call->name);
+    unsigned flags = known ? known->flags : 0;
     struct unfinished *pending = pending_call(tracer, call->thread);
     bool resumes = call->continued && pending->labels != EMPTY_SET &&
                    span_is(call->name, labels_text_of(reader->labels, pending->labels, DIM_OP));
-    set_id set = resumes ? pending->labels : label_call(reader, call, &info);
+    set_id set = resumes ? pending->labels : label_call(reader, call, flags);
     /* Such as rt_sigreturn: the thread went on, so the call is over, but perf saw no end. */
     if (!resumes && pending->labels != EMPTY_SET)
         store_add_unmeasured(reader->store, pending->labels, MAX(pending->start, 0));
@@ -218,7 +207,7 @@ static void add_call(struct tracer *tracer, const struct call *call, int64_t lin
     if (call->interrupted)
         *pending = (struct unfinished){set, call->start, ABSENT, line};
     else
-        add_finished(tracer, call, &info, set, line);
+        add_finished(tracer, call, flags, set, line);
 }
 
 static void add_unfinished(struct tracer *tracer)
@@ -264,6 +253,7 @@ static bool read_trace(struct reader *reader)
     bool has_summary = false;
     if (!apply_recorded_above(reader))
         return false;
+    tracer.syscalls = syscall_index_new();
     reader->input->clock = CLOCK_RELATIVE;
     reader->input->resolution = reader->input->time_resolution = NS_PER_US;
     reader->input->sequential = reader->input->threshold == 0;
@@ -275,6 +265,7 @@ static bool read_trace(struct reader *reader)
         has_summary |= span_starts(line.text, " Summary of events:");
     }
     add_unfinished(&tracer);
+    free(tracer.syscalls);
     free(tracer.pending.items);
     map_free(&tracer.pending_of);
     return tracer.calls > 0 ||
