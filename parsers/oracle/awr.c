@@ -104,6 +104,17 @@ static set_id label_report(struct reader *reader, const struct awr_report *repor
                : stem;
 }
 
+static void add_event(struct reader *reader, set_id stem, const struct awr_report *report,
+                      const struct awr_event *event)
+{
+    struct store *store = reader->store;
+    size_t first = store->buckets.count;
+    store_add_histogram(store, label_event(reader, stem, event->name, event->idle), report->begin,
+                        report->end, event->bins.items, event->bins.count, event->sum);
+    for (size_t i = first; event->sum_is_rough && i < store->buckets.count; i++)
+        store->buckets.items[i].sum_kind = SUM_ESTIMATED;
+}
+
 static void add_events(struct reader *reader, struct awr_report *report)
 {
     set_id stem = label_report(reader, report);
@@ -117,9 +128,7 @@ static void add_events(struct reader *reader, struct awr_report *report)
         awr_merge(report, rows + first, next - first, &event);
         if (event.bins.count == 0)
             continue;
-        store_add_histogram(reader->store, label_event(reader, stem, event.name, event.idle),
-                            report->begin, report->end, event.bins.items, event.bins.count,
-                            event.sum);
+        add_event(reader, stem, report, &event);
         if (event.pooled)
             reader_warn(reader,
                         "several events are printed as \"%.*s\" and are counted together; the "

@@ -105,6 +105,7 @@ struct awr_event {
     bool pooled; /* several events that the report's clipped names cannot tell apart */
     ARRAY(struct bin) bins;
     int64_t sum; /* or ABSENT */
+    bool sum_is_rough;
 };
 
 /* `rows` are all those of one event. Replaces the contents of *event, reusing its bins. */

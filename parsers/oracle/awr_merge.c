@@ -101,6 +101,21 @@ static int64_t choose_sum(const struct totals *totals, const struct awr_event *e
     return estimate <= (double)totals->time_high ? ABSENT : totals->time_high / 2;
 }
 
+/* The tables are not of the histogram's waits. But an open bucket has no midpoint, and its lower
+ * bound can be a thousandth of the truth, so there their mean is the better estimate. */
+static int64_t sum_by_mean(const struct totals *totals, const struct awr_event *event)
+{
+    int64_t count = 0;
+    bool open = false;
+    for (size_t i = 0; i < event->bins.count; i++) {
+        add_capped(&count, event->bins.items[i].count);
+        open |= event->bins.items[i].high == OPEN_END;
+    }
+    if (!open || totals->count == 0 || totals->time == 0)
+        return ABSENT;
+    return MIN(scale_rounded(totals->time, count, totals->count), LATENCY_MAX);
+}
+
 static void name_event(const struct awr_row *rows, size_t row_count, struct awr_event *event)
 {
     const struct awr_row *longest = rows;
@@ -143,5 +158,6 @@ void awr_merge(const struct awr_report *report, const struct awr_row *rows, size
         agree = merge_single(report, main_row, rows, row_count, totals.count, event);
     else if (totals.count > 0)
         *ARRAY_PUSH(&event->bins) = (struct bin){0, OPEN_END, totals.count};
-    event->sum = agree ? choose_sum(&totals, event) : ABSENT;
+    event->sum = agree ? choose_sum(&totals, event) : sum_by_mean(&totals, event);
+    event->sum_is_rough = !agree || totals.time_high - totals.time > totals.time / 4;
 }

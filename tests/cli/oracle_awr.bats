@@ -157,3 +157,12 @@ hour() {
         2,a,2,9000 3,a,1,110 3,a,2,9001 >holed.csv
     same "$(json '[.totals.work.count, .inputs[0].skipped_lines]' holed.csv)" '[11,1]'
 }
+
+@test "an open bucket takes the wait tables' mean when the counts differ, also after save" {
+    sed '/^made-up.*100\.0$/s/ 60 / 50 /' "$ORACLE/awr_11g.txt" >fewer.txt
+    latreport save fewer.txt -o fewer.latr
+    for input in fewer.txt fewer.latr; do
+        same "$(event 'made-up background nap' '[.count, .mean]' "$input")" '[50,60000000000]'
+    done
+    contains "$(latreport fewer.txt --where 'op=made-up*')" '~60.0 s'
+}
