@@ -6,6 +6,7 @@
 
 /* The tag, whether it is compressed, the size in the file and the size of the content. */
 #define BLOCK_HEADER_SIZE 10
+#define FIRST_OPTIMAL_LEVEL 16
 #define READ_STEP (1 << 20)
 
 void put_number(struct buffer *out, uint64_t number)
@@ -56,8 +57,9 @@ static void compress_draft(struct draft *draft, int level)
     if (!zstd)
         die_out_of_memory();
     ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, level);
-    /* In columns of noise a short match is chance, and costs more than it saves. */
-    if (draft->cells > 0)
+    /* In columns of noise a short match is chance, and costs more than it saves. Only the
+     * highest levels weigh that for themselves. */
+    if (draft->cells > 0 && level < FIRST_OPTIMAL_LEVEL)
         ZSTD_CCtx_setParameter(zstd, ZSTD_c_minMatch, 6);
     ZSTD_CCtx_setPledgedSrcSize(zstd, draft->content.length);
     ZSTD_inBuffer in = {buffer_text(&draft->content), 0, 0};

@@ -4,7 +4,7 @@
 #define GROUP_MIN_ROWS 24 /* fewer do not repay a plan of their own, and share group 0 */
 #define TRIAL_ROWS 8192   /* plans are tried on the first so many rows */
 #define CENTRE_SAMPLES 63
-#define BREAK_BYTES 400 /* from here on, a stretch repays a Huffman table of its own */
+#define BREAK_BYTES 1500 /* from here on, a stretch repays a Huffman table of its own */
 
 struct encoder {
     struct row_order *order;
