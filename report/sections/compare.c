@@ -200,6 +200,11 @@ static void describe_method(struct document *document, const struct comparison *
                 comparison->interleaved ? "With interleaved runs, a row" : "A row", p50->ratio,
                 format_latency_round(p50->floor, comparison->unit).text, p99->ratio,
                 format_latency_round(p99->floor, comparison->unit).text, thresholds->overall.ratio);
+    if (comparison->shifts[STAT_P50] == 0 && comparison->shift_rows > 0)
+        section_add(section, BLOCK_NOTE,
+                    "With no distribution, the mean must rise by more than %g× and %s.",
+                    thresholds->bars[STAT_MEAN].ratio,
+                    format_latency_round(thresholds->bars[STAT_MEAN].floor, comparison->unit).text);
     bool any_idle = false;
     for (size_t i = 0; i < comparison->rows.count; i++)
         any_idle |= comparison->rows.items[i].kind == KIND_IDLE;

@@ -178,6 +178,37 @@ histogram() {
     run -1 latreport compare a c
 }
 
+# slower FILE THRESHOLD MS:COUNT...: an ext4slower table of reads, ten seconds long.
+slower() {
+    local file=$1 title="Tracing ext4 operations slower than $2 ms"
+    shift 2
+    printf '%s\n' "$title" 'TIME     COMM           PID    T BYTES   OFF_KB   LAT(ms) FILENAME' >"$file"
+    printf '%s\n' "$@" | awk -F: '{
+        for (i = 0; i < $2; i++)
+            printf "10:00:%02d db             41     R 4096    0        %7.2f data\n", 10 * i / $2, $1
+    }' | sort >>"$file"
+}
+
+@test "different recording thresholds are compared above the higher one" {
+    slower low 1 2:500 20:50
+    slower high 10 20:50
+    slower worse 10 90:50
+    same "$(verdict read low high)" "0 same"
+    same "$(jq -c '[.recorded_from, .rows[0].base.count]' out.json)" '[10000000,50]'
+    contains "$(cat stderr)" "only operations from 10 ms up are compared"
+    same "$(verdict read high low)" "0 same"
+    same "$(verdict read low worse)" "1 regressed"
+    slower quiet 1 2:500
+    refused "reaches 10 ms" compare quiet high
+}
+
+@test "cycles have floors of their own" {
+    local profile=$FIXTURES/saved/v1-memory.latr
+    same "$(verdict chase_list "$profile" "$profile")" "0 same"
+    same "$(jq -c '[.unit, .by, .thresholds.p50.floor]' out.json)" '["cycles",["function"],30]'
+    refused "bare number" compare "$profile" "$profile" --floor 5us
+}
+
 @test "what cannot be compared exits with 2" {
     with a
     trace other fsync:50:10

@@ -35,6 +35,9 @@ all_output() {
             [.key[0], .kind, .count, .errors, .sum]], unfinished: [.unfinished[].op]}' "$saved")" \
             "$(cat "${saved%.latr}.expected")"
     done
+    same "$(json '.stages[0] | [.name, .inside, .sum]' "$FIXTURES/saved/v1-stages.latr")" \
+        '["pg_alloc","write_begin",59270000]'
+    contains "$(latreport "$FIXTURES/saved/v1-oracle.latr")" "total from orders o where name = ?"
 }
 
 @test "several saved files load together, and beside a log" {
@@ -50,6 +53,17 @@ all_output() {
     latreport save a.latr b.latr -o - | gzip >both.gz
     same "$(json . both.gz --by input,op,file)" "$wanted"
     latreport compare a.latr a.log
+}
+
+@test "no argument of a call is saved" {
+    make_log a.log
+    latreport save a.log -o a.latr
+    # Every zstd frame in it, decompressed, and the stored blocks as they are.
+    { cat a.latr && LC_ALL=C grep -obUaP '\x28\xb5\x2f\xfd' a.latr | cut -d: -f1 | while read -r at; do
+        tail -c +$((at + 1)) a.latr | zstd -dc 2>/dev/null || true
+    done; } | tr -d '\0' >plain
+    grep -qa /data/wal plain
+    run ! grep -a hunter2 plain
 }
 
 @test "--idle is saved, and can be undone" {
