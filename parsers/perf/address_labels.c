@@ -27,6 +27,14 @@ static struct span hexadecimal(struct short_text *room, uint64_t number)
     return span_between(start, end);
 }
 
+/* labels_with without its look-up. It may repeat a set, which costs less than finding it. */
+static set_id with_unsought(struct labels *labels, set_id set, value_id value)
+{
+    set_id extended = labels_add_blank(labels, set);
+    labels_fill_in(labels, extended, value);
+    return extended;
+}
+
 static set_id add_again(struct labels *labels, set_id set, struct seen_address *seen)
 {
     struct label_link latest = labels->links[seen->set];
@@ -51,10 +59,10 @@ set_id address_labels_add(struct address_labels *index, set_id set, uint64_t add
         if (index->seen.items[at - 1].offset == offset)
             return add_again(labels, set, &index->seen.items[at - 1]);
 
-    set = head ? labels_with(labels, set, index->seen.items[head - 1].cacheline)
-               : labels_add(labels, set, DIM_CACHELINE, hexadecimal(&room, address - offset));
+    set = head ? with_unsought(labels, set, index->seen.items[head - 1].cacheline)
+               : labels_add_new(labels, set, DIM_CACHELINE, hexadecimal(&room, address - offset));
     value_id cacheline = labels->links[set].value;
-    set = labels_add(labels, set, DIM_ADDRESS, hexadecimal(&room, address));
+    set = labels_add_new(labels, set, DIM_ADDRESS, hexadecimal(&room, address));
     *ARRAY_PUSH(&index->seen) = (struct seen_address){set, cacheline, head, offset};
     *line = (*line ^ head) | bit | index->seen.count;
     return set;

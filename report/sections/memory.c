@@ -112,11 +112,6 @@ static void describe_reading(struct document *document, const struct report *rep
 {
     const struct view *view = report->summary->view;
     struct section *section = document_section(document, "memory-notes", "Reading these numbers");
-    struct strings warnings = {0};
-    warn_of_weighting(view, report->summary->groups, &warnings);
-    for (size_t i = 0; i < warnings.count; i++)
-        section_add(section, BLOCK_WARNING, "%s", warnings.items[i]);
-    strings_free(&warnings);
     int64_t unmeasured = report->summary->unmeasured;
     if (unmeasured)
         section_add(section, BLOCK_TEXT,
