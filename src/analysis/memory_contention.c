@@ -11,6 +11,13 @@ static void scan_all_samples(const struct view *view, struct scan scan)
     view_scan(view, &scan);
 }
 
+/* Nothing has checked that the periods of unmeasured samples can be added up. No real one comes
+ * near this limit. */
+static int64_t sample_weight(const struct batch *batch, size_t row)
+{
+    return MIN(batch_weight(batch, row), INT32_MAX);
+}
+
 struct candidate {
     value_id cacheline;
     const char *name;
@@ -29,7 +36,7 @@ static void count_hitms(void *context, unsigned worker, const struct batch *batc
     (void)worker;
     struct candidates *candidates = context;
     for (size_t row = 0; row < batch->count; row++) {
-        candidates->hitm += batch_weight(batch, row);
+        candidates->hitm += sample_weight(batch, row);
         value_id cacheline = labels_get(candidates->labels, batch->labels[row], DIM_CACHELINE);
         if (cacheline == NO_VALUE)
             continue;
@@ -39,7 +46,7 @@ static void count_hitms(void *context, unsigned worker, const struct batch *batc
                 (struct candidate){cacheline, labels_text(candidates->labels, cacheline)};
             *position = candidates->list.count;
         }
-        candidates->list.items[*position - 1].hitm += batch_weight(batch, row);
+        candidates->list.items[*position - 1].hitm += sample_weight(batch, row);
         candidates->list.items[*position - 1].cycles += batch_sum(batch, row);
     }
 }
@@ -99,7 +106,7 @@ static void collect_touches(void *context, unsigned worker, const struct batch *
                 labels_text_of(labels, set, DIM_LINE), labels_text_of(labels, set, DIM_TID)};
             *position = touches->list.count;
         }
-        touches->list.items[*position - 1].count += batch_weight(batch, row);
+        touches->list.items[*position - 1].count += sample_weight(batch, row);
         touches->list.items[*position - 1].cycles += batch_sum(batch, row);
     }
 }

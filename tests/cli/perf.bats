@@ -98,6 +98,12 @@ line_of() {
     refused "cut short" cut.data
 }
 
+@test "two recordings share their addresses" {
+    cp "$FIXTURES/perf/demo.data" again.data
+    same "$(rows again.data --by cacheline,address)" \
+        "$(rows --by cacheline,address | awk '{ print $1, $2, 2 * $3, 2 * $4 }')"
+}
+
 @test "a mistyped folder is an error, not missing symbols" {
     refused "--symfs nowhere" "$FIXTURES/perf/demo.data" --symfs nowhere
 }

@@ -114,7 +114,9 @@ all_named() {
 
 @test "-z is unpacked, and a file without latencies is refused with its count" {
     faults -z -o a.data ./demo || skip "this perf has no -z"
-    refused "$(perf script -i a.data -F ip | wc -l | sed -E 's/([0-9]{3})$/,\1/') samples of page-faults:u, none with a latency; record with perf mem record" a.data
+    local count
+    count=$(perf script -i a.data -F ip | wc -l | sed -E 's/([0-9]{3})$/,\1/')
+    refused "$count samples of page-faults:u, none with a latency; record with perf mem record" a.data
 }
 
 @test "a fixed-address program, mapped after a fork and an exec" {

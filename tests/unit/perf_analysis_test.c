@@ -53,6 +53,7 @@ static struct strings weighting_warnings(int64_t period)
 TEST(weightings_that_disagree_on_the_top_are_reported)
 {
     assert_int_equal(weighting_warnings(2).count, 0);
+    assert_int_equal(weighting_warnings(INT64_MAX).count, 0); /* its total would overflow */
     struct strings warnings = weighting_warnings(27);
     assert_int_equal(warnings.count, 1);
     assert_string_equal(warnings.items[0],
