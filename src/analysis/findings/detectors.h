@@ -10,6 +10,7 @@ void find_modes(const struct survey *survey, struct candidates *candidates);
 void find_hangs(const struct survey *survey, struct candidates *candidates);
 
 /* These need a time axis. */
+void find_interrupted(struct survey *survey, struct candidates *candidates);
 void find_retry_loops(const struct survey *survey, struct candidates *candidates);
 void find_shifts(struct survey *survey, struct candidates *candidates);
 void find_spikes(struct survey *survey, struct candidates *candidates); /* periodic, then stall */

@@ -16,6 +16,7 @@
 
 struct density {
     double height[BINS], variance[BINS];
+ size_t lowest_slow_peak; /* two peaks below this bin are one */
 };
 
 struct mode {
@@ -80,7 +81,7 @@ static void estimate_density(const struct survey *survey, const struct series *s
         while (i < series->row_count && series->rows[i].latency == row->latency);
         spread(&raw, row, &equal, resolution);
     }
-    *smooth = (struct density){0};
+    *smooth = (struct density){.lowest_slow_peak = survey->sequential ? (size_t)bin_position(TRACER_DRIFT) : 0};
     for (int bin = 0; bin < BINS; bin++) {
         for (int near = MAX(bin - SMOOTHING, 0); near <= MIN(bin + SMOOTHING, BINS - 1); near++) {
             double weight = 1 - (double)abs(near - bin) / (SMOOTHING + 1);
@@ -110,10 +111,14 @@ static double distinctness(const struct density *density, size_t left, size_t ri
     size_t lesser = density->height[left] < density->height[right] ? left : right;
     double drop = density->height[lesser] - density->height[valley];
     double deviation = sqrt(density->variance[lesser] + density->variance[valley]);
-    /* A shallow valley will do where it is beyond doubt and the peaks are far apart. */
-    bool far = right - left >= 4 * BINS_PER_OCTAVE && drop >= 1.5 * MIN_DEVIATIONS * deviation;
-    return fmin(fmin(drop / deviation / MIN_DEVIATIONS,
-                     drop / density->height[lesser] / (far ? MIN_DROP / 2 : MIN_DROP)),
+    if (right < density->lowest_slow_peak)
+        return 0;
+    /* Between peaks far apart, a shallow valley will do if it is beyond doubt, and fewer
+     * operations if it is empty. */
+    bool far = right - left >= 4 * BINS_PER_OCTAVE;
+    double depth = drop / density->height[lesser], deviations = drop / deviation;
+    double min_depth = far && deviations >= 1.5 * MIN_DEVIATIONS ? MIN_DROP / 2 : MIN_DROP;
+    return fmin(fmin(deviations / (far && depth > 0.95 ? 3 : MIN_DEVIATIONS), depth / min_depth),
                 (double)(right - left) / (log2(MIN_PEAK_RATIO) * BINS_PER_OCTAVE));
 }
 
@@ -178,7 +183,9 @@ static struct modes split_into_modes(const struct survey *survey, const struct s
         struct mode mode = measure_mode(series, first, end);
         if (is_substantial(series, &mode))
             modes.items[modes.count++] = mode;
-        first = end;
+        else if (modes.count > 0)
+            modes.items[modes.count - 1] = measure_mode(series, modes.items[modes.count - 1].first, end);
+        first = modes.count > 0 ? end : 0;
     }
     return modes;
 }
@@ -276,9 +283,10 @@ static void say_modes(struct draft *draft, const struct series *series, const st
         else
             draft_say(draft, " at %s", say_latency(draft->survey, (double)mode->median, true).text);
     }
-    draft_say(
-        draft, " (%s of its time).",
-        say_share(modes->items[modes->count - 1].tally.time, series->time, !series->exact).text);
+    const struct mode *last = &modes->items[modes->count - 1];
+    if (tally_mean(&last->tally) < 3 * (double)last->median)
+        draft_say(draft, " (%s of its time)", say_share(last->tally.time, series->time, !series->exact).text);
+    draft_say(draft, ".");
 }
 
 static void say_separator(struct draft *draft, const struct separator *separator, size_t modes)
@@ -304,13 +312,30 @@ static double unexplained_excess(const struct series *series, const struct modes
 {
     double excess = 0, slow = 0, known = 0;
     for (const struct mode *mode = modes->items + 1; mode < modes->items + modes->count; mode++) {
-        excess += mode->tally.time - mode->tally.count * tally_mean(&modes->items[0].tally);
+        double typical = fmin(tally_mean(&mode->tally), 2 * (double)mode->median);
+        excess += mode->tally.count * (typical - (double)modes->items[0].median);
         slow += mode->tally.count;
         for (size_t i = mode->first; i < mode->end; i++)
-            if (series->rows[i].explained || series->rows[i].routine)
+            if (series->rows[i].explained || series->rows[i].routine || series->rows[i].paced)
                 known += series->rows[i].weight;
     }
     return known < 0.6 * slow ? excess : 0;
+}
+
+/* On a busy machine a few traced calls of every quick operation wait their turn for a processor. */
+static bool is_shared_delay(const struct survey *survey, const struct series *series, const struct mode *slow)
+{
+    double share = slow->tally.count / series->count, others = 0, delayed = 0;
+    if (!survey->sequential || slow->median > TRACER_NOISE || share > 0.15)
+        return false;
+    for (const struct series *other = survey->series; other <= survey->series + MAX_SERIES; other++) {
+        size_t quick = series_rows_up_to(other, slow->median / 2);
+        if (other == series || quick == 0 || 8 * other->usual > (double)slow->median)
+            continue;
+        others += other->count;
+        delayed += other->count - other->rows[quick - 1].rank;
+    }
+    return delayed >= 3 && delayed >= 0.25 * share * others;
 }
 
 static bool has_distribution(const struct series *series)
@@ -341,7 +366,10 @@ static void examine_series(const struct survey *survey, const struct series *ser
         modes.items[1].tally.count < 0.08 * series->count)
         return;
 
-    struct draft draft = draft_begin(survey, "modes");
+    if (separator.dim == DIM_NONE && modes.count == 2 && is_shared_delay(survey, series, &modes.items[1]))
+ return;
+
+ struct draft draft = draft_begin(survey, "modes");
     draft_where(&draft, series->op);
     say_modes(&draft, series, &modes);
     if (separator.dim != DIM_NONE)

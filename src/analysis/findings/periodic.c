@@ -17,6 +17,21 @@ struct periodic {
     bool slots[SLOTS];
 };
 
+/* The program's own loop is no spike: every few calls of an op, or turns at a pipe. */
+static bool is_own_loop(const struct survey *survey, const struct periodic *periodic)
+{
+    double time = 0, own = 0;
+    for (size_t i = 0; i < periodic->series->row_count; i++) {
+        const struct sample *row = &periodic->series->rows[i];
+        if (!periodic->slots[row->slot] || !is_unexplained_slow(row, periodic->slowness))
+            continue;
+        bool frequent = survey->series[row->series].count < MIN_OPERATIONS_PER_PERIOD * (double)periodic->rhythm.beats;
+        time += row->time;
+        own += frequent || (row->paced && row->latency < TRACER_NOISE) ? row->time : 0;
+    }
+    return own > 0.7 * time;
+}
+
 /* Replaces *best if this rung has a rhythm that accounts for clearly more time. */
 static void examine_rung(const struct survey *survey, const struct rung *rung,
                          struct periodic *best)
@@ -41,14 +56,16 @@ static void examine_rung(const struct survey *survey, const struct rung *rung,
     double rate_between = (rung->slow.count - count) / fmax(series->count - among, 1);
     if (better && count >= MIN_CONTRAST * rate_between * among &&
         survey_matters(survey, time, MIN_SHARE_OF_TIME) &&
-        series->count >= MIN_OPERATIONS_PER_PERIOD * (double)rhythm.beats &&
+        
         (series == &survey->all || time >= MIN_SLOWNESS * series->usual * count) &&
         width * survey->slot_width < 0.8 * rhythm.period * (double)rhythm.beats) {
-        *best = (struct periodic){series, rung->slowness, time, rhythm};
+        struct periodic trial = {series, rung->slowness, time, rhythm};
         for (size_t i = 0; i < rung->episodes.count; i++)
             for (size_t slot = rung->episodes.items[i].first;
                  on_beat[i] && slot <= rung->episodes.items[i].last; slot++)
-                best->slots[slot] = true;
+                trial.slots[slot] = true;
+ if (!is_own_loop(survey, &trial))
+ *best = trial;
     }
     free(on_beat);
 }
@@ -60,7 +77,7 @@ static void report_periodic(const struct survey *survey, const struct periodic *
     int64_t period = llround(rhythm->period);
     struct draft draft = draft_begin(survey, "periodic");
     draft_say(&draft,
-              "Latency spikes about every %s (%zu times from %s): ", say_duration(period).text,
+              "Latency spikes about every %s, %zu times from %s:  ", say_duration(period).text,
               rhythm->beats, say_moment(survey, rhythm->from).text);
     draft_say_victims(&draft, victims, true);
     draft_say(&draft, " took %s on average",

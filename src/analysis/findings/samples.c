@@ -122,3 +122,34 @@ struct quantile window_quantile(const struct survey *survey, const struct series
     }
     return quantile;
 }
+
+int64_t sample_from(const struct survey *survey, const struct sample *row)
+{
+    int64_t from = row->end;
+    if (survey->view->unit == UNIT_NS && !survey->averaged)
+        from = MAX(from - row->latency, survey->view->store->start);
+    return row->bucket ? MIN(from, row->bucket->from) : from;
+}
+
+int64_t sample_to(const struct sample *row)
+{
+    return row->bucket ? row->bucket->to : row->end;
+}
+
+bool survey_matters(const struct survey *survey, double time, double share)
+{
+    return time > 0 && time >= share * survey->reference &&
+           (!survey->sequential || time >= TRACER_NOISE);
+}
+
+void sample_classify(const struct survey *survey, struct sample *row)
+{
+    static const char *const channels[] = {"pipe", "anon_inode:", "/dev/pts/", "/dev/tty"};
+    if (!survey->sequential)
+        return;
+    const char *file = labels_text_of(survey->view->labels, row->labels, DIM_FILE);
+    const char *suffix = strstr(path_base(file), ".so");
+    row->routine = suffix && (suffix[3] == '\0' || suffix[3] == '.') && row->latency <= 2 * TRACER_NOISE;
+    for (size_t i = 0; i < COUNT_OF(channels); i++)
+        row->paced |= span_starts(span_of(file), channels[i]);
+}

@@ -35,3 +35,13 @@ struct quantile {
 /* Of the rows that completed in slots `first` to `last`. */
 struct quantile window_quantile(const struct survey *survey, const struct series *series,
                                 size_t first, size_t last, double fraction);
+
+/* When a row was in progress; for a bucket, at least its interval. */
+int64_t sample_from(const struct survey *survey, const struct sample *row);
+int64_t sample_to(const struct sample *row);
+
+/* Whether `time` is at least `share` of the reference, and more than a tracer's own noise. */
+bool survey_matters(const struct survey *survey, double time, double share);
+
+/* Sets `routine` and `paced`. */
+void sample_classify(const struct survey *survey, struct sample *row);

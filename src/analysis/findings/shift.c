@@ -6,9 +6,7 @@
 #include "analysis/findings/levels.h"
 
 #define MIN_SHARE_OF_TIME 0.03
-/* A traced call costs more or less as the tracer and its subject change processors. */
-#define TRACER_DRIFT (60 * NS_PER_US)
-#define TRACER_DRIFT_RATIO 5
+#define TRACER_DRIFT_RATIO 7
 
 static const struct figure {
     const char *name;
@@ -61,16 +59,17 @@ static bool confirm(const struct survey *survey, struct shift *shift)
 static value_id explain(const struct survey *survey, const struct shift *shift, bool *routine)
 {
     const struct stretch *slow = slow_stretch(shift);
-    double between = sqrt(fmax(shift->fast.value, 1) * shift->slow.value), loading = 0;
+    double between = sqrt(fmax(shift->fast.value, 1) * shift->slow.value), ordinary = 0;
     struct census census = {0};
     for (size_t i = 0; i < shift->series->row_count; i++) {
         struct sample *row = &shift->series->rows[i];
         bool inside = row->slot >= slow->first && row->slot <= slow->last;
-        census_add(&census, row, inside && (double)row->latency > between);
+        bool slower = inside && (double)row->latency > between;
+ census_add(&census, row, slower);
         row->explained |= inside && (double)row->latency < 30 * shift->slow.value;
-        loading += inside && row->routine ? row->weight : 0;
+        ordinary += slower && (row->routine || row->paced) ? row->weight : 0;
     }
-    *routine = loading > 0.5 * shift->slow.tally.count;
+    *routine = ordinary > 0.5 * census.marked.count;
     value_id culprit = census_culprit(&census, survey->view->labels);
     census_free(&census);
     return culprit;
@@ -140,7 +139,7 @@ static void examine_series(const struct survey *survey, const struct series *ser
                         (1 - exp2(-fabs(shift.step.after.level - shift.step.before.level)));
         bool routine;
         value_id culprit = explain(survey, &shift, &routine);
-        if (!routine && survey_matters(survey, excess, MIN_SHARE_OF_TIME))
+        if (!routine && survey_matters(survey, excess, MIN_SHARE_OF_TIME) && (!survey->sequential || 2 * excess >= TRACER_PAUSE))
             report_shift(survey, &shift, culprit, excess, candidates);
     }
 }

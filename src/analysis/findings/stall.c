@@ -11,8 +11,7 @@
 #define MIN_EVIDENCE 11
 #define MIN_CONTRAST 8
 #define MIN_SLOWNESS 6
-/* A busy machine keeps a traced program waiting this long now and then. */
-#define SCHEDULING_NOISE (80 * NS_PER_MS)
+
 
 struct stall {
     const struct series *series;
@@ -26,11 +25,12 @@ struct stalls {
     size_t count, capacity;
 };
 
-static bool is_material(const struct survey *survey, const struct episode *episode)
+/* `alike` is how many such episodes there are. */
+static bool is_material(const struct survey *survey, const struct episode *episode, size_t alike)
 {
     return survey_matters(survey, episode->slow.time, MIN_SHARE_OF_TIME) &&
-           (!survey->sequential || (episode->slow.time >= SCHEDULING_NOISE &&
-                                    episode->to - episode->from >= SCHEDULING_NOISE / 2));
+           (!survey->sequential || (episode->slow.time * (double)alike >= TRACER_PAUSE &&
+                                    episode->to - episode->from >= TRACER_PAUSE / 2));
 }
 
 /* The share of slow rows among those in slots `first` to `end` - 1. */
@@ -75,7 +75,7 @@ static void find_crowds(const struct survey *survey, const struct rung *rung, st
     const struct series *series = rung->series;
     for (size_t i = 0; i < rung->episodes.count; i++) {
         const struct episode *episode = &rung->episodes.items[i];
-        if (episode->slow.count < 3 || !is_material(survey, episode))
+        if (episode->slow.count < 3 || !is_material(survey, episode, 1))
             continue;
         bool brief =
             episode->count <= 0.2 * series->count &&
@@ -113,7 +113,7 @@ static void find_giants(const struct survey *survey, const struct series *series
         struct episode episode = {top[i]->slot, top[i]->slot, sample_from(survey, top[i]),
                                   sample_to(top[i])};
         tally_add(&episode.slow, top[i]);
-        if (is_unexplained_slow(top[i], MIN_SLOWNESS) && is_material(survey, &episode))
+        if (is_unexplained_slow(top[i], MIN_SLOWNESS) && is_material(survey, &episode, giants))
             *ARRAY_PUSH(stalls) = (struct stall){series, top[giants - 1]->slowness, episode,
                                                  .merit = latencies[i] / latencies[0]};
     }

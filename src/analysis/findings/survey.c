@@ -13,8 +13,7 @@
 /* With fewer histograms than this, no time is usual or unusual. */
 #define MIN_INTERVALS 5
 #define MIN_ROWS_FOR_USUAL 10
-/* A tracer that stops its subject at every call adds delays of a few milliseconds by itself. */
-#define TRACER_NOISE (10 * NS_PER_MS)
+
 
 /* One worker's share of the pass. */
 struct gathered {
@@ -252,15 +251,6 @@ static void deal_rows(struct survey *survey, const struct gathered *gathered)
     }
 }
 
-static bool is_routine(const struct survey *survey, const struct sample *row)
-{
-    if (!survey->sequential || row->latency > 2 * TRACER_NOISE)
-        return false;
-    const char *name = path_base(labels_text_of(survey->view->labels, row->labels, DIM_FILE));
-    const char *suffix = strstr(name, ".so");
-    return suffix && (suffix[3] == '\0' || suffix[3] == '.');
-}
-
 static void finish_series(void *context, size_t index, unsigned worker)
 {
     (void)worker;
@@ -271,7 +261,7 @@ static void finish_series(void *context, size_t index, unsigned worker)
     for (size_t i = 0; i < series->row_count; i++) {
         struct sample *row = &series->rows[i];
         row->rank = series->count += row->weight;
-        row->routine = is_routine(survey, row);
+        sample_classify(survey, row);
         series->time += row->time;
         series->exact &= row->thinning == 1 && !row->bucket;
     }
@@ -378,23 +368,4 @@ void survey_free(struct survey *survey)
     free(survey->pulses);
     free(survey->threads);
     free(survey);
-}
-
-int64_t sample_from(const struct survey *survey, const struct sample *row)
-{
-    int64_t from = row->end;
-    if (survey->view->unit == UNIT_NS && !survey->averaged)
-        from = MAX(from - row->latency, survey->view->store->start);
-    return row->bucket ? MIN(from, row->bucket->from) : from;
-}
-
-int64_t sample_to(const struct sample *row)
-{
-    return row->bucket ? row->bucket->to : row->end;
-}
-
-bool survey_matters(const struct survey *survey, double time, double share)
-{
-    return time > 0 && time >= share * survey->reference &&
-           (!survey->sequential || time >= TRACER_NOISE);
 }

@@ -11,6 +11,12 @@
 #define CELLS (SLOTS / SLOTS_PER_CELL)
 #define LEVELS_PER_OCTAVE 4
 
+/* What a tracer of system calls adds by itself. A call costs more or less as the tracer and its
+ * subject change processors; either may wait its turn for one; and a busy machine stops both. */
+#define TRACER_DRIFT (80 * NS_PER_US)
+#define TRACER_NOISE (10 * NS_PER_MS)
+#define TRACER_PAUSE (80 * NS_PER_MS)
+
 struct sample {
     int64_t end, latency;
     double weight, time;         /* the operations and the time that it stands for */
@@ -23,6 +29,7 @@ struct sample {
     uint16_t slot;
     uint8_t series;
     bool routine;   /* a program loading its libraries */
+    bool paced;     /* it waited for the other end of a pipe or terminal, at that one's pace */
     bool explained; /* a finding already accounts for its being slow */
     bool recurring; /* it is like the spikes of a periodic finding */
 };
@@ -92,10 +99,3 @@ static inline int64_t survey_slot_start(const struct survey *survey, size_t slot
 {
     return survey->start + (int64_t)((double)slot * survey->slot_width);
 }
-
-/* When a row was in progress; for a bucket, at least its interval. */
-int64_t sample_from(const struct survey *survey, const struct sample *row);
-int64_t sample_to(const struct sample *row);
-
-/* Whether `time` is at least `share` of the reference, and more than a tracer's own noise. */
-bool survey_matters(const struct survey *survey, double time, double share);

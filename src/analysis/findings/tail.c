@@ -188,6 +188,10 @@ static void say_tail(struct draft *draft, const struct tail *tail)
     struct tally rest = difference(&tail->all, &suspect->all);
     draft_say(draft, " (%s of ", say_share(suspect->all.count, tail->all.count, estimated).text);
     draft_say_rows(draft, tail->series->op, true);
+    if (tally_mean(&suspect->all) < 2 * tally_mean(&rest)) {
+        draft_say(draft, ").");
+        return;
+    }
     draft_say(draft, "; mean %s, others %s).",
               say_latency(survey, tally_mean(&suspect->all), suspect->all.estimated).text,
               say_latency(survey, tally_mean(&rest), estimated).text);
