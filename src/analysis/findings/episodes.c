@@ -89,7 +89,7 @@ bool rung_measure(struct rung *rung, const struct survey *survey, double slownes
         if (row->slowness < slowness) {
             /* The rest of this row's operation is faster still. */
             i = (size_t)(survey->series[row->series].rows - series->rows);
-        } else if (is_unexplained_slow(row, slowness)) {
+        } else if (is_unexplained_slow(series, row, slowness)) {
             extend(&rung->by_slot[row->slot], sample_from(survey, row), sample_to(row));
             tally_add(&rung->by_slot[row->slot].slow, row);
             tally_add(&rung->slow, row);

@@ -31,9 +31,12 @@ void rung_set_series(struct rung *rung, const struct series *series);
  * common. Returns false once too little time is left above `slowness` to matter. */
 bool rung_measure(struct rung *rung, const struct survey *survey, double slowness);
 
-static inline bool is_unexplained_slow(const struct sample *row, double slowness)
+/* Among all operations together, a reader at a pipe is a bystander to the other end's trouble. */
+static inline bool is_unexplained_slow(const struct series *series, const struct sample *row,
+                                       double slowness)
 {
-    return row->slowness >= slowness && !row->explained && !row->routine && !row->recurring;
+    return !(row->paced && series->op == NO_VALUE) && row->slowness >= slowness &&
+           !row->explained && !row->routine && !row->recurring;
 }
 
 struct rhythm {

@@ -19,7 +19,8 @@ static bool costs_real_time(const struct survey *survey, const struct series *se
                             value_id error, const struct tally *failed)
 {
     if (survey->view->unit == UNIT_NS && tally_mean(failed) >= SLOW_FAILURE)
-        return survey_matters(survey, failed->time, MIN_SHARE_OF_TIME / 2) && (!survey->sequential || 2 * failed->time >= TRACER_PAUSE);
+        return survey_matters(survey, failed->time, MIN_SHARE_OF_TIME / 2) &&
+               (!survey->sequential || 2 * failed->time >= TRACER_PAUSE);
     bool again = strcmp(labels_text(survey->view->labels, error), "EAGAIN") == 0;
     return survey_matters(survey, failed->time, MIN_SHARE_OF_TIME) &&
            (!survey->sequential || failed->time >= MIN_QUICK_FAILURES_TIME) &&

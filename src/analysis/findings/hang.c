@@ -61,7 +61,8 @@ static bool is_hung(const struct survey *survey, const struct unfinished *call)
            !work_completed_after(survey, call->start + call->waited / 4);
 }
 
-static void report_waiters(const struct survey *survey, const struct waiters *waiters, const char *until, struct candidates *candidates)
+static void report_waiters(const struct survey *survey, const struct waiters *waiters,
+                           const char *until, struct candidates *candidates)
 {
     const struct labels *labels = survey->view->labels;
     const struct unfinished *call = waiters->longest;
@@ -74,7 +75,8 @@ static void report_waiters(const struct survey *survey, const struct waiters *wa
     draft_say_place(&draft,
                     target != NO_VALUE ? target : labels_get(labels, call->labels, DIM_ADDRESS));
     draft_say_place(&draft, tid);
-    draft_say(&draft, " had not returned after %s, when %s", say_duration(call->waited).text, until);
+    draft_say(&draft, " had not returned after %s, when %s", say_duration(call->waited).text,
+              until);
     if (waiters->count > 1)
         draft_say(&draft, "; nor had %zu more like it", waiters->count - 1);
     draft_say(&draft, ".");
@@ -117,12 +119,16 @@ void find_interrupted(struct survey *survey, struct candidates *candidates)
 {
     const struct labels *labels = survey->view->labels;
     int64_t trace_end = survey->view->store->end;
-    for (struct sample *row = survey->all.rows; row < survey->all.rows + survey->all.row_count; row++) {
-        if (row->bucket || !is_long(survey, row->latency, 0.25) || trace_end - row->end > row->latency / 20 ||
+    for (struct sample *row = survey->all.rows; row < survey->all.rows + survey->all.row_count;
+         row++) {
+        if (row->bucket || !is_long(survey, row->latency, 0.25) ||
+            trace_end - row->end > row->latency / 20 ||
             !span_starts(span_of(labels_text_of(labels, row->labels, DIM_ERRNO)), "ERESTART"))
             continue;
-        struct unfinished call = {.labels = row->labels, .start = row->end - row->latency, .waited = row->latency};
-        report_waiters(survey, &(struct waiters){&call, 1}, "a signal cut it short at the trace's end", candidates);
+        struct unfinished call = {
+            .labels = row->labels, .start = row->end - row->latency, .waited = row->latency};
+        report_waiters(survey, &(struct waiters){&call, 1},
+                       "a signal cut it short at the trace's end", candidates);
         row->explained = true;
     }
 }

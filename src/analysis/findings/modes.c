@@ -16,7 +16,7 @@
 
 struct density {
     double height[BINS], variance[BINS];
- size_t lowest_slow_peak; /* two peaks below this bin are one */
+    size_t lowest_slow_peak; /* two peaks below this bin are one */
 };
 
 struct mode {
@@ -81,7 +81,8 @@ static void estimate_density(const struct survey *survey, const struct series *s
         while (i < series->row_count && series->rows[i].latency == row->latency);
         spread(&raw, row, &equal, resolution);
     }
-    *smooth = (struct density){.lowest_slow_peak = survey->sequential ? (size_t)bin_position(TRACER_DRIFT) : 0};
+    *smooth = (struct density){.lowest_slow_peak =
+                                   survey->sequential ? (size_t)bin_position(TRACER_DRIFT) : 0};
     for (int bin = 0; bin < BINS; bin++) {
         for (int near = MAX(bin - SMOOTHING, 0); near <= MIN(bin + SMOOTHING, BINS - 1); near++) {
             double weight = 1 - (double)abs(near - bin) / (SMOOTHING + 1);
@@ -184,7 +185,8 @@ static struct modes split_into_modes(const struct survey *survey, const struct s
         if (is_substantial(series, &mode))
             modes.items[modes.count++] = mode;
         else if (modes.count > 0)
-            modes.items[modes.count - 1] = measure_mode(series, modes.items[modes.count - 1].first, end);
+            modes.items[modes.count - 1] =
+                measure_mode(series, modes.items[modes.count - 1].first, end);
         first = modes.count > 0 ? end : 0;
     }
     return modes;
@@ -285,7 +287,8 @@ static void say_modes(struct draft *draft, const struct series *series, const st
     }
     const struct mode *last = &modes->items[modes->count - 1];
     if (tally_mean(&last->tally) < 3 * (double)last->median)
-        draft_say(draft, " (%s of its time)", say_share(last->tally.time, series->time, !series->exact).text);
+        draft_say(draft, " (%s of its time)",
+                  say_share(last->tally.time, series->time, !series->exact).text);
     draft_say(draft, ".");
 }
 
@@ -310,25 +313,27 @@ static void say_separator(struct draft *draft, const struct separator *separator
 /* The time that the slower modes add, if no other finding accounts for most of it; else 0. */
 static double unexplained_excess(const struct series *series, const struct modes *modes)
 {
-    double excess = 0, slow = 0, known = 0;
+    double excess = 0, known = 0;
     for (const struct mode *mode = modes->items + 1; mode < modes->items + modes->count; mode++) {
         double typical = fmin(tally_mean(&mode->tally), 2 * (double)mode->median);
-        excess += mode->tally.count * (typical - (double)modes->items[0].median);
-        slow += mode->tally.count;
+        double each = typical - (double)modes->items[0].median;
+        excess += each * mode->tally.count;
         for (size_t i = mode->first; i < mode->end; i++)
             if (series->rows[i].explained || series->rows[i].routine || series->rows[i].paced)
-                known += series->rows[i].weight;
+                known += each * series->rows[i].weight;
     }
-    return known < 0.6 * slow ? excess : 0;
+    return known < 0.6 * excess ? excess : 0;
 }
 
 /* On a busy machine a few traced calls of every quick operation wait their turn for a processor. */
-static bool is_shared_delay(const struct survey *survey, const struct series *series, const struct mode *slow)
+static bool is_shared_delay(const struct survey *survey, const struct series *series,
+                            const struct mode *slow)
 {
     double share = slow->tally.count / series->count, others = 0, delayed = 0;
     if (!survey->sequential || slow->median > TRACER_NOISE || share > 0.15)
         return false;
-    for (const struct series *other = survey->series; other <= survey->series + MAX_SERIES; other++) {
+    for (const struct series *other = survey->series; other <= survey->series + MAX_SERIES;
+         other++) {
         size_t quick = series_rows_up_to(other, slow->median / 2);
         if (other == series || quick == 0 || 8 * other->usual > (double)slow->median)
             continue;
@@ -366,10 +371,11 @@ static void examine_series(const struct survey *survey, const struct series *ser
         modes.items[1].tally.count < 0.08 * series->count)
         return;
 
-    if (separator.dim == DIM_NONE && modes.count == 2 && is_shared_delay(survey, series, &modes.items[1]))
- return;
+    if (separator.dim == DIM_NONE && modes.count == 2 &&
+        is_shared_delay(survey, series, &modes.items[1]))
+        return;
 
- struct draft draft = draft_begin(survey, "modes");
+    struct draft draft = draft_begin(survey, "modes");
     draft_where(&draft, series->op);
     say_modes(&draft, series, &modes);
     if (separator.dim != DIM_NONE)

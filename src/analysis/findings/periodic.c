@@ -17,55 +17,70 @@ struct periodic {
     bool slots[SLOTS];
 };
 
-/* The program's own loop is no spike: every few calls of an op, or turns at a pipe. */
-static bool is_own_loop(const struct survey *survey, const struct periodic *periodic)
+/* The time of the spikes, or 0 if they are the program's own loop: every few calls of an op, or
+ * turns at a pipe. A long wait at a pipe counts for less, since its cause may be in the trace. */
+static double weigh_spikes(const struct survey *survey, const struct periodic *periodic)
 {
-    double time = 0, own = 0;
+    double time = 0, own = 0, paced = 0;
     for (size_t i = 0; i < periodic->series->row_count; i++) {
         const struct sample *row = &periodic->series->rows[i];
-        if (!periodic->slots[row->slot] || !is_unexplained_slow(row, periodic->slowness))
+        if (!periodic->slots[row->slot] ||
+            !is_unexplained_slow(periodic->series, row, periodic->slowness))
             continue;
-        bool frequent = survey->series[row->series].count < MIN_OPERATIONS_PER_PERIOD * (double)periodic->rhythm.beats;
+        bool frequent = survey->series[row->series].count <
+                        MIN_OPERATIONS_PER_PERIOD * (double)periodic->rhythm.beats;
         time += row->time;
+        paced += row->paced ? row->time : 0;
         own += frequent || (row->paced && row->latency < TRACER_NOISE) ? row->time : 0;
     }
-    return own > 0.7 * time;
+    return own > 0.7 * time ? 0 : time - paced / 2;
 }
 
-/* Replaces *best if this rung has a rhythm that accounts for clearly more time. */
+/* Takes in the episodes that are on the beat, and returns whether they stand out as spikes. */
+static bool take_beats(const struct survey *survey, const struct rung *rung, const bool *on_beat,
+                       struct periodic *periodic)
+{
+    struct tally slow = {0};
+    double among = 0, width = 0;
+    for (size_t i = 0; i < rung->episodes.count; i++) {
+        const struct episode *episode = &rung->episodes.items[i];
+        if (!on_beat[i])
+            continue;
+        tally_merge(&slow, &episode->slow);
+        among += episode->count;
+        width += (double)(episode->last - episode->first) * survey->slot_width;
+        memset(periodic->slots + episode->first, true, episode->last - episode->first + 1);
+    }
+    const struct series *series = rung->series;
+    double rate_between = (rung->slow.count - slow.count) / fmax(series->count - among, 1);
+    return slow.count >= MIN_CONTRAST * rate_between * among &&
+           survey_matters(survey, slow.time, MIN_SHARE_OF_TIME) &&
+           tally_mean(&slow) >= MIN_SLOWNESS * series->usual &&
+           width < 0.8 * periodic->rhythm.period * (double)periodic->rhythm.beats;
+}
+
+/* All operations together always hold more time, so they must also keep the beat as well. */
+static bool is_better(const struct periodic *trial, const struct periodic *best)
+{
+    double evidence = trial->rhythm.evidence;
+    if (trial->series == best->series)
+        return trial->time > 1.2 * best->time ||
+               (trial->time > 0.7 * best->time && evidence > 1.2 * best->rhythm.evidence);
+    return trial->time > 1.2 * best->time &&
+           (trial->series->op != NO_VALUE || evidence >= 0.6 * best->rhythm.evidence);
+}
+
 static void examine_rung(const struct survey *survey, const struct rung *rung,
                          struct periodic *best)
 {
-    struct rhythm rhythm = {0};
+    struct periodic trial = {rung->series, rung->slowness};
     bool *on_beat = xcalloc(rung->episodes.count + 1, sizeof *on_beat);
-    double time = 0, count = 0, among = 0, width = 0;
     if (find_rhythm(survey, rung->episodes.items, rung->episodes.count, rung->counts_before,
-                    &rhythm, on_beat)) {
-        for (size_t i = 0; i < rung->episodes.count; i++) {
-            const struct episode *episode = &rung->episodes.items[i];
-            time += on_beat[i] ? episode->slow.time : 0;
-            count += on_beat[i] ? episode->slow.count : 0;
-            among += on_beat[i] ? episode->count : 0;
-            width += on_beat[i] ? (double)(episode->last - episode->first) : 0;
-        }
-    }
-    const struct series *series = rung->series;
-    bool better = time > 1.2 * best->time ||
-                  (time > 0.7 * best->time && rhythm.evidence > 1.2 * best->rhythm.evidence &&
-                   best->series && series == best->series);
-    double rate_between = (rung->slow.count - count) / fmax(series->count - among, 1);
-    if (better && count >= MIN_CONTRAST * rate_between * among &&
-        survey_matters(survey, time, MIN_SHARE_OF_TIME) &&
-        
-        (series == &survey->all || time >= MIN_SLOWNESS * series->usual * count) &&
-        width * survey->slot_width < 0.8 * rhythm.period * (double)rhythm.beats) {
-        struct periodic trial = {series, rung->slowness, time, rhythm};
-        for (size_t i = 0; i < rung->episodes.count; i++)
-            for (size_t slot = rung->episodes.items[i].first;
-                 on_beat[i] && slot <= rung->episodes.items[i].last; slot++)
-                trial.slots[slot] = true;
- if (!is_own_loop(survey, &trial))
- *best = trial;
+                    &trial.rhythm, on_beat) &&
+        take_beats(survey, rung, on_beat, &trial)) {
+        trial.time = weigh_spikes(survey, &trial);
+        if (is_better(&trial, best))
+            *best = trial;
     }
     free(on_beat);
 }
@@ -77,7 +92,7 @@ static void report_periodic(const struct survey *survey, const struct periodic *
     int64_t period = llround(rhythm->period);
     struct draft draft = draft_begin(survey, "periodic");
     draft_say(&draft,
-              "Latency spikes about every %s, %zu times from %s:  ", say_duration(period).text,
+              "Latency spikes about every %s, %zu times from %s: ", say_duration(period).text,
               rhythm->beats, say_moment(survey, rhythm->from).text);
     draft_say_victims(&draft, victims, true);
     draft_say(&draft, " took %s on average",

@@ -149,7 +149,8 @@ void sample_classify(const struct survey *survey, struct sample *row)
         return;
     const char *file = labels_text_of(survey->view->labels, row->labels, DIM_FILE);
     const char *suffix = strstr(path_base(file), ".so");
-    row->routine = suffix && (suffix[3] == '\0' || suffix[3] == '.') && row->latency <= 2 * TRACER_NOISE;
+    row->routine =
+        suffix && (suffix[3] == '\0' || suffix[3] == '.') && row->latency <= 2 * TRACER_NOISE;
     for (size_t i = 0; i < COUNT_OF(channels); i++)
         row->paced |= span_starts(span_of(file), channels[i]);
 }

@@ -65,7 +65,7 @@ static value_id explain(const struct survey *survey, const struct shift *shift, 
         struct sample *row = &shift->series->rows[i];
         bool inside = row->slot >= slow->first && row->slot <= slow->last;
         bool slower = inside && (double)row->latency > between;
- census_add(&census, row, slower);
+        census_add(&census, row, slower);
         row->explained |= inside && (double)row->latency < 30 * shift->slow.value;
         ordinary += slower && (row->routine || row->paced) ? row->weight : 0;
     }
@@ -139,7 +139,8 @@ static void examine_series(const struct survey *survey, const struct series *ser
                         (1 - exp2(-fabs(shift.step.after.level - shift.step.before.level)));
         bool routine;
         value_id culprit = explain(survey, &shift, &routine);
-        if (!routine && survey_matters(survey, excess, MIN_SHARE_OF_TIME) && (!survey->sequential || 2 * excess >= TRACER_PAUSE))
+        if (!routine && survey_matters(survey, excess, MIN_SHARE_OF_TIME) &&
+            (!survey->sequential || 2 * excess >= TRACER_PAUSE))
             report_shift(survey, &shift, culprit, excess, candidates);
     }
 }

@@ -175,7 +175,7 @@ static void find_pauses(const struct survey *survey, const struct silences *sile
         !span_is_reported(survey, candidates, "periodic", rhythm.from, rhythm.to)) {
         struct draft draft = draft_begin(survey, "periodic");
         draft.finding.period_ns = llround(rhythm.period);
-        draft_say(&draft, "About every %s, %zu times from %s, no  ",
+        draft_say(&draft, "About every %s, %zu times from %s, no ",
                   say_duration(draft.finding.period_ns).text, rhythm.beats,
                   say_moment(survey, rhythm.from).text);
         draft_say_rows(&draft, NO_VALUE, false);

@@ -35,7 +35,7 @@ static value_id find_place(const struct survey *survey, const struct series *ser
     struct census census = {0};
     for (size_t i = 0; i < series->row_count; i++) {
         const struct sample *row = &series->rows[i];
-        census_add(&census, row, slots[row->slot] && is_unexplained_slow(row, slowness));
+        census_add(&census, row, slots[row->slot] && is_unexplained_slow(series, row, slowness));
     }
     value_id place = census_culprit(&census, survey->view->labels);
     census_free(&census);
@@ -48,7 +48,7 @@ struct victims find_victims(const struct survey *survey, const struct series *se
     struct victims victims = {0};
     for (size_t i = 0; i < series->row_count; i++) {
         const struct sample *row = &series->rows[i];
-        if (!slots[row->slot] || !is_unexplained_slow(row, slowness))
+        if (!slots[row->slot] || !is_unexplained_slow(series, row, slowness))
             continue;
         tally_add(&victims.slow, row);
         victims.usual += row->weight * survey->series[row->series].usual;
@@ -74,9 +74,15 @@ struct victims find_victims(const struct survey *survey, const struct series *se
 
 void explain_slots(struct survey *survey, const bool slots[SLOTS])
 {
-    for (size_t i = 0; i < survey->all.row_count; i++)
-        survey->all.rows[i].explained |=
-            slots[survey->all.rows[i].slot] && survey->all.rows[i].slowness >= 2;
+    uint16_t marked_before[SLOTS + 1] = {0};
+    for (size_t slot = 0; slot < SLOTS; slot++)
+        marked_before[slot + 1] = marked_before[slot] + slots[slot];
+    for (struct sample *row = survey->all.rows; row < survey->all.rows + survey->all.row_count;
+         row++) {
+        /* One that waited for a slow call ends after it. */
+        size_t first = row->paced ? survey_slot(survey, sample_from(survey, row)) : row->slot;
+        row->explained |= row->slowness >= 2 && marked_before[row->slot + 1] > marked_before[first];
+    }
 }
 
 void draft_say_victims(struct draft *draft, const struct victims *victims, bool with_count)

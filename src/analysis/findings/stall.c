@@ -12,7 +12,6 @@
 #define MIN_CONTRAST 8
 #define MIN_SLOWNESS 6
 
-
 struct stall {
     const struct series *series;
     double slowness;
@@ -113,7 +112,8 @@ static void find_giants(const struct survey *survey, const struct series *series
         struct episode episode = {top[i]->slot, top[i]->slot, sample_from(survey, top[i]),
                                   sample_to(top[i])};
         tally_add(&episode.slow, top[i]);
-        if (is_unexplained_slow(top[i], MIN_SLOWNESS) && is_material(survey, &episode, giants))
+        if (is_unexplained_slow(series, top[i], MIN_SLOWNESS) &&
+            is_material(survey, &episode, giants))
             *ARRAY_PUSH(stalls) = (struct stall){series, top[giants - 1]->slowness, episode,
                                                  .merit = latencies[i] / latencies[0]};
     }

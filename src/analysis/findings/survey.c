@@ -14,7 +14,6 @@
 #define MIN_INTERVALS 5
 #define MIN_ROWS_FOR_USUAL 10
 
-
 /* One worker's share of the pass. */
 struct gathered {
     struct slot (*slots)[SLOTS];
