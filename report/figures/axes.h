@@ -5,6 +5,8 @@
 #include "report/figures/colours.h"
 #include "report/figures/numbers.h"
 
+#define PLOT_LEFT 104 /* leaves room for latency labels */
+
 /* Logarithmic, above a narrow band for zero if there is one. */
 struct latency_axis {
     int64_t low, high;

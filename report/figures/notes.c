@@ -31,7 +31,8 @@ static void note_omissions(struct strings *notes, const struct scene *scene, boo
         strings_add(notes, "The selection holds no work, so this shows its %s.",
                     summary->focus_kind == KIND_IDLE ? "idle waits" : "calls");
     if (list.length > 0)
-        strings_add(notes, "Left out: %s.", buffer_text(&list));
+        strings_add(notes, "%s %s.", scene->count > 0 ? "Left out:" : "The selection holds",
+                    buffer_text(&list));
     buffer_free(&list);
 }
 
@@ -116,6 +117,8 @@ double draw_scene_notes(struct canvas *canvas, double top, const struct scene *s
         top = draw_marked_findings(canvas, top, scene);
     if (own && *own)
         strings_add(&notes, "%s", own);
+    if (wanted & NOTE_STARS)
+        strings_add(&notes, "* Too few samples to differ from the maximum.");
     note_omissions(&notes, scene, wanted & NOTE_FOCUS);
     note_limits(&notes, &scene->summary->limits);
     note_recording(&notes, scene);

@@ -7,7 +7,8 @@
 #define PANELS_OF_OTHER_KINDS 3
 #define PANEL_GAP 30
 #define CAPTION_HEIGHT 46
-#define PIXELS_PER_CELL 3
+#define SMALL_CELL 3 /* pixels each way, at least */
+#define LARGE_CELL 7
 
 struct layout {
     size_t across;
@@ -107,11 +108,10 @@ static double draw_small_maps(struct canvas *canvas, double top, const struct sc
     const struct summary *summary = scene->summary;
     struct layout layout = layout_for(series->count);
     struct grid_request request = scene->request;
-    request.max_columns = MIN((size_t)layout.width / PIXELS_PER_CELL, scene->grid->axes.columns);
-    if (summary->extent.events == 0)
-        request.max_columns = (size_t)layout.width / PIXELS_PER_CELL;
-    request.max_rows =
-        MIN((size_t)layout.height / PIXELS_PER_CELL, MAX(scene->grid->axes.rows, 40));
+    bool sparse = summary->extent.buckets == 0 && summary->extent.events < FEW_EVENTS;
+    size_t cell = sparse ? LARGE_CELL : SMALL_CELL;
+    request.max_columns = (size_t)layout.width / cell;
+    request.max_rows = (size_t)layout.height / cell;
     struct grid_axes axes =
         grid_choose_axes_within(summary->view, &summary->extent, &summary->extent, &request);
     struct grid *grids[MAX_SERIES];
@@ -158,7 +158,9 @@ double draw_operations(struct canvas *canvas, const struct scene *scene)
         y = draw_small_maps(canvas, y, scene, &series, dimensions);
     }
     char *note = series_note(&series, summary->groups->count - series.count);
-    y = draw_scene_notes(canvas, y, scene, NOTE_CELLS, note);
+    y = draw_scene_notes(canvas, y, scene,
+                         NOTE_CELLS | (scene->one_interval ? 0 : series_stars(scene, &series)),
+                         note);
     free(note);
     free(dimensions);
     series_free(&series);

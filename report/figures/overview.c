@@ -119,7 +119,9 @@ static double rule_below(struct canvas *canvas, double top, colour ink)
     return top + ROW_HEIGHT;
 }
 
-static double draw_table(struct canvas *canvas, double y, const struct scene *scene)
+/* Adds the notes that it needs to *notes. */
+static double draw_table(struct canvas *canvas, double y, const struct scene *scene,
+                         unsigned *notes)
 {
     const struct summary *summary = scene->summary;
     size_t limit = scene_series_limit(scene, TABLE_ROWS, TABLE_ROWS + 3);
@@ -145,6 +147,7 @@ static double draw_table(struct canvas *canvas, double y, const struct scene *sc
                       format_count((int64_t)(summary->groups->count - series.count)).text);
         y += 20;
     }
+    *notes |= series_stars(scene, &series);
     free(dimensions);
     series_free(&series);
     return y;
@@ -164,7 +167,7 @@ static void draw_unfinished_row(struct canvas *canvas, double y, const struct sc
     const struct pen number = {FONT_LABEL, INK, ALIGN_RIGHT};
     int64_t longest = scene->summary->unfinished.items[0].waited;
     if (call->waited <= 0 || longest <= 0) {
-        canvas_text(canvas, 790, y, number, "time unknown");
+        canvas_text(canvas, 790, y, number, call->waited == 0 ? "just begun" : "time unknown");
         return;
     }
     canvas_printf(canvas, 790, y, number, "≥ %s", format_latency(call->waited, UNIT_NS).text);
@@ -190,15 +193,16 @@ static double draw_unfinished(struct canvas *canvas, double y, const struct scen
 double draw_overview(struct canvas *canvas, const struct scene *scene)
 {
     double y = draw_findings(canvas, draw_scene_title(canvas, scene, scene->count), scene);
+    unsigned notes = NOTE_FOCUS | NOTE_CELLS;
     if (scene->count > 0) {
         y = draw_tiles(canvas, y, scene);
         y = draw_scene_map(canvas, y, MAP_HEIGHT, scene, FREQUENCY);
         y = draw_scene_map(canvas, y + 4, MAP_HEIGHT, scene, INTENSITY);
-        y = draw_table(canvas, y + 8, scene);
+        y = draw_table(canvas, y + 8, scene, &notes);
     } else {
         y = draw_empty_scene(canvas, y, scene);
         if (scene->summary->unfinished.count > 0)
             y = draw_unfinished(canvas, y, scene);
     }
-    return draw_scene_notes(canvas, y, scene, NOTE_FOCUS | NOTE_CELLS, NULL);
+    return draw_scene_notes(canvas, y, scene, notes, NULL);
 }

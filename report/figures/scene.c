@@ -118,6 +118,17 @@ char *scene_dimensions(const struct scene *scene)
     return buffer_take(&names);
 }
 
+unsigned series_stars(const struct scene *scene, const struct series *series)
+{
+    for (size_t i = 0; i < series->count; i++)
+        if (strchr(
+                percentile_text(scene->summary->groups, series->groups[i], P99, scene->focus->unit)
+                    .text,
+                '*'))
+            return NOTE_STARS;
+    return 0;
+}
+
 size_t scene_series_limit(const struct scene *scene, size_t usual, size_t most)
 {
     size_t wanted = report_rows(scene->report, usual);
@@ -144,8 +155,13 @@ struct short_text latency_text(int64_t value, bool exact, enum unit unit)
 struct short_text percentile_text(const struct grouping *grouping, size_t group, int32_t percentile,
                                   enum unit unit)
 {
-    return latency_text(group_percentile(grouping, group, percentile).value,
-                        grouping->groups[group].figures.exact, unit);
+    const struct figures *figures = &grouping->groups[group].figures;
+    int64_t value = group_percentile(grouping, group, percentile).value;
+    bool few = value != ABSENT && percentile_rank(percentile, figures->count) == figures->count;
+    struct short_text text;
+    snprintf(text.text, sizeof text.text, "%s%s", latency_text(value, figures->exact, unit).text,
+             few ? "*" : "");
+    return text;
 }
 
 struct short_text maximum_text(const struct grouping *grouping, size_t group, enum unit unit)

@@ -38,6 +38,8 @@ struct latency_axis scene_latency_axis(const struct scene *scene, const struct g
 char *scene_group_name(const struct scene *scene, uint32_t group);
 /* "op", or "op and file": what the groups are. The caller frees it. */
 char *scene_dimensions(const struct scene *scene);
+/* NOTE_STARS if percentile_text gives the p99 of any of the series a star, else 0. */
+unsigned series_stars(const struct scene *scene, const struct series *series);
 /* How many groups a figure shows: `usual`, or what --top says, up to `most`. */
 size_t scene_series_limit(const struct scene *scene, size_t usual, size_t most);
 /* Says that `omitted` groups are not drawn; "" if none. The caller frees it. */
@@ -45,6 +47,7 @@ char *series_note(const struct series *series, size_t omitted);
 
 /* Latencies as the tables have them: "1.25 ms", "~3.10 ms" or "-". */
 struct short_text latency_text(int64_t value, bool exact, enum unit unit);
+/* With a star if the group has too few samples for it to differ from the maximum. */
 struct short_text percentile_text(const struct grouping *grouping, size_t group, int32_t percentile,
                                   enum unit unit);
 struct short_text maximum_text(const struct grouping *grouping, size_t group, enum unit unit);
@@ -56,6 +59,7 @@ enum {
     NOTE_FOCUS = 1,    /* it leaves out the other kinds */
     NOTE_CELLS = 2,    /* it draws grids */
     NOTE_FINDINGS = 4, /* it marks findings without listing them */
+    NOTE_STARS = 8,    /* it has percentiles with stars */
 };
 
 /* Ends a figure with its own note, which may be NULL, and the others. Returns its height. */

@@ -8,7 +8,6 @@
 #define SHEET_LEFT 32
 #define SHEET_RIGHT (CANVAS_WIDTH - 32)
 #define SHEET_WIDTH (SHEET_RIGHT - SHEET_LEFT)
-#define PLOT_LEFT 104 /* leaves room for latency labels */
 
 double draw_title(struct canvas *canvas, const char *title, const char *subtitle);
 

@@ -95,16 +95,17 @@ static int64_t choose_step(const struct canvas *canvas, const struct time_axis *
 void draw_time_axis(struct canvas *canvas, struct box plot, const struct time_axis *axis)
 {
     const struct pen pen = {FONT_LABEL, INK_SOFT, ALIGN_CENTRE};
-    double bottom = plot.y + plot.height, taken = plot.x - 40 - 8;
+    double bottom = plot.y + plot.height, taken = 0;
+    /* A label may overhang the plot, but must keep clear of a plot beside it. */
+    double leftmost = plot.x - (plot.x <= PLOT_LEFT ? 64 : 14), rightmost = plot.x + plot.width + 8;
     int64_t step = choose_step(canvas, axis, plot.width);
     for (int64_t time = first_tick(axis, step); time <= MIN(axis->to, TIME_MAX); time += step) {
         double x = MIN(round(time_x(axis, plot, time)), plot.x + plot.width - 1);
         struct short_text label = tick_label(axis, time, step);
         double half = canvas_text_width(canvas, pen.font, label.text) / 2;
-        /* A label may overhang the plot a little, but must keep clear of the next one's. */
-        double middle = CLAMP(x, plot.x + half - 14, plot.x + plot.width - half + 8);
+        double middle = CLAMP(x, leftmost + half, rightmost - half);
         canvas_down(canvas, x, bottom, bottom + 5, (struct stroke){RULE, 1});
-        if (middle - half >= taken + 8)
+        if (middle - half >= taken + 8 && middle - x < LABEL_GAP - 8)
             taken = middle + canvas_text(canvas, middle, bottom + 17, pen, label.text) / 2;
     }
 }

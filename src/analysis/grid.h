@@ -5,6 +5,8 @@
 #include "analysis/groups.h"
 #include "analysis/scan.h"
 
+#define FEW_EVENTS 3000 /* below this, fine cells would show dust and no shape */
+
 struct grid_request {
     size_t max_columns, max_rows; /* 0 picks the report's default, which is coarser for few rows */
     /* Optional latency range; the outer rows absorb what lies beyond. 0 follows the data. */

@@ -3,8 +3,6 @@
 
 #include "analysis/grid.h"
 
-#define FEW_EVENTS 3000 /* below this, fine cells would show dust and no shape */
-
 /* Sets axes->rows and axes->latency_edges for `count` views, whose joint extent is given. */
 void grid_choose_rows(struct grid_axes *axes, const struct view *const *views, size_t count,
                       const struct extent *extent, const struct grid_request *request);
