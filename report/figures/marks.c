@@ -6,13 +6,13 @@
 #define BADGE_RADIUS 10
 
 /* Keeps the lines in order, highest first. */
-static void add_line(struct marks *marks, const char *name, const char *prefix, int64_t latency,
+static void add_line(struct marks *marks, const char *name, int64_t latency,
                      struct short_text value, struct stroke stroke)
 {
     if (marks->line_count == MAX_LINES || latency < 0)
         return;
     struct latency_line line = {.latency = latency, .stroke = stroke};
-    snprintf(line.label.text, sizeof line.label.text, "%s %s%s", name, prefix, value.text);
+    snprintf(line.label.text, sizeof line.label.text, "%s %s", name, value.text);
     for (size_t i = 0; i < marks->line_count; i++)
         if (strcmp(marks->lines[i].label.text, line.label.text) == 0 &&
             marks->lines[i].stroke.colour == stroke.colour)
@@ -31,27 +31,28 @@ void marks_add_percentiles(struct marks *marks, const struct grouping *grouping,
     if (figures->count == 0)
         return;
     if (figures->exact)
-        add_line(marks, "max", "", figures->max, short_latency(figures->max, unit),
+        add_line(marks, "max", figures->max, short_latency(figures->max, unit),
                  (struct stroke){INK_SOFT});
     for (size_t i = 0; i < COUNT_OF(percentiles); i++) {
-        int64_t value = group_percentile(grouping, group, percentiles[i]).value;
-        if (value != ABSENT)
-            add_line(marks, percentile_name(percentiles[i]).text, figures->exact ? "" : "~", value,
-                     short_latency(value, unit), (struct stroke){faded(INK, 0.7), 1, 5});
+        struct estimate at = group_percentile(grouping, group, percentiles[i]);
+        if (at.value != ABSENT)
+            add_line(marks, percentile_name(percentiles[i]).text,
+                     at.high == OPEN_END ? at.low : at.value, short_estimate(at, unit),
+                     (struct stroke){faded(INK, 0.7), 1, 5});
     }
 }
 
 void marks_add_bounds(struct marks *marks, const struct store *store, const struct limits *limits)
 {
     if (store->threshold > 0)
-        add_line(marks, "threshold", "", store->threshold,
+        add_line(marks, "threshold", store->threshold,
                  short_latency_round(store->threshold, store->unit), (struct stroke){INK, 2, 2});
     /* Broken limits first, in case there is no room for all. */
     for (int broken = 1; limits && broken >= 0; broken--)
         for (size_t i = 0; i < limits->count; i++) {
             const struct limit *limit = &limits->items[i];
             if (limit->is_latency && limit->broken == broken)
-                add_line(marks, "limit", "", limit->bound,
+                add_line(marks, "limit", limit->bound,
                          short_latency_round(limit->bound, store->unit),
                          (struct stroke){broken ? ALARM : CALM, 2, broken ? 0 : 9});
         }

@@ -33,3 +33,14 @@ struct short_text short_latency_round(int64_t value, enum unit unit)
         return format_latency_round(value, unit);
     return short_number((double)value, unit == UNIT_CYCLES ? " cyc" : "");
 }
+
+struct short_text short_estimate(struct estimate estimate, enum unit unit)
+{
+    bool open = estimate.high == OPEN_END;
+    const char *sign = estimate.low == estimate.high ? "" : open ? "≥" : "~";
+    struct short_text text = {"-"};
+    if (estimate.value != ABSENT)
+        snprintf(text.text, sizeof text.text, "%s%s", sign,
+                 short_latency(open ? estimate.low : estimate.value, unit).text);
+    return text;
+}

@@ -1,7 +1,7 @@
 /* Numbers as units.h writes them, but never too wide for an axis or a column. */
 #pragma once
 
-#include "base/units.h"
+#include "analysis/groups.h"
 
 /* Three digits and a multiple, then `suffix`: "0.25", "1.43k", "12G". */
 struct short_text short_number(double value, const char *suffix);
@@ -12,3 +12,6 @@ struct short_text short_count(int64_t count);
 /* Cycles and raw values take a multiple from a hundred thousand on, round ones from a thousand. */
 struct short_text short_latency(int64_t value, enum unit unit);
 struct short_text short_latency_round(int64_t value, enum unit unit);
+
+/* As the tables have it: "1.25 ms", "~3.10 ms", in an open-ended bucket "≥512 µs", or "-". */
+struct short_text short_estimate(struct estimate estimate, enum unit unit);

@@ -30,7 +30,9 @@ static double draw_findings(struct canvas *canvas, double y, const struct scene 
         canvas_dots(canvas, &(struct point){SHEET_LEFT + 10, y + 12}, 1, 10, ALARM);
         canvas_text(canvas, SHEET_LEFT + 10, y + 12, (struct pen){FONT_STRONG, WHITE, ALIGN_CENTRE},
                     "!");
-        y = 6 + canvas_paragraph(canvas, SHEET_LEFT + 32, y, pen, 2, limit->verdict);
+        char *text = xasprintf("Limit %s: %s", limit->text, limit->verdict);
+        y = 6 + canvas_paragraph(canvas, SHEET_LEFT + 32, y, pen, 2, text);
+        free(text);
         shown++;
     }
     return y + 8;
@@ -52,7 +54,7 @@ static double draw_tiles(struct canvas *canvas, double top, const struct scene *
         {unit == UNIT_CYCLES ? "cycles waited" : "time waited", total_text(figures, unit)},
         {"p50", percentile_text(totals, scene->total, P50, unit)},
         {"p99", percentile_text(totals, scene->total, P99, unit)},
-        {"max", maximum_text(totals, scene->total, unit)},
+        {"max", short_estimate(group_max(totals, scene->total), unit)},
         {"errors", short_count(figures->errors)},
     };
     size_t count = COUNT_OF(tiles) - (figures->errors == 0);
@@ -97,7 +99,7 @@ static void draw_group_row(struct canvas *canvas, double y, const struct scene *
         [MEAN] = latency_text(figures_mean(figures), !figures->sum_estimated, unit),
         [MEDIAN] = percentile_text(groups, group, P50, unit),
         [TAIL] = percentile_text(groups, group, P99, unit),
-        [MAXIMUM] = maximum_text(groups, group, unit),
+        [MAXIMUM] = short_estimate(group_max(groups, group), unit),
     };
     if (figures->errors > 0)
         fields[ERRORS] = short_count(figures->errors);

@@ -155,19 +155,13 @@ struct short_text latency_text(int64_t value, bool exact, enum unit unit)
 struct short_text percentile_text(const struct grouping *grouping, size_t group, int32_t percentile,
                                   enum unit unit)
 {
-    const struct figures *figures = &grouping->groups[group].figures;
-    int64_t value = group_percentile(grouping, group, percentile).value;
-    bool few = value != ABSENT && percentile_rank(percentile, figures->count) == figures->count;
+    int64_t count = grouping->groups[group].figures.count;
+    struct estimate estimate = group_percentile(grouping, group, percentile);
+    bool few = estimate.value != ABSENT && percentile_rank(percentile, count) == count;
     struct short_text text;
-    snprintf(text.text, sizeof text.text, "%s%s", latency_text(value, figures->exact, unit).text,
-             few ? "*" : "");
+    snprintf(text.text, sizeof text.text, "%s%s", few ? "*" : "",
+             short_estimate(estimate, unit).text);
     return text;
-}
-
-struct short_text maximum_text(const struct grouping *grouping, size_t group, enum unit unit)
-{
-    return latency_text(group_max(grouping, group).value, grouping->groups[group].figures.exact,
-                        unit);
 }
 
 struct short_text total_text(const struct figures *figures, enum unit unit)

@@ -50,7 +50,6 @@ struct short_text latency_text(int64_t value, bool exact, enum unit unit);
 /* With a star if the group has too few samples for it to differ from the maximum. */
 struct short_text percentile_text(const struct grouping *grouping, size_t group, int32_t percentile,
                                   enum unit unit);
-struct short_text maximum_text(const struct grouping *grouping, size_t group, enum unit unit);
 /* The time that counts towards shares, marked if it is an estimate. */
 struct short_text total_text(const struct figures *figures, enum unit unit);
 

@@ -7,7 +7,7 @@
 
 struct tally {
     struct bin_total *cells; /* slot after slot; made on the worker's first visit */
-    int64_t at_mean[UINT8_MAX];
+    int64_t at_mean[UINT8_MAX], open_ended[UINT8_MAX];
     bool estimated[UINT8_MAX];
 };
 
@@ -82,6 +82,8 @@ static void add_buckets(const struct filling *filling, struct tally *tally,
         tally->estimated[slot] |= bucket->sum_kind != SUM_MEASURED;
         if (!bucket_has_distribution(bucket))
             tally->at_mean[slot] += bucket->count;
+        else if (bucket->high == OPEN_END)
+            tally->open_ended[slot] += bucket->count;
     }
 }
 
@@ -134,6 +136,7 @@ static struct grid *merge_tallies(const struct filling *filling, size_t slot)
         }
         grid->estimated |= tally->estimated[slot];
         grid->at_mean += tally->at_mean[slot];
+        grid->open_ended += tally->open_ended[slot];
     }
     return grid;
 }

@@ -28,6 +28,7 @@ struct grid {
     int64_t *counts, *waited; /* indexed by column * rows + row */
     bool estimated;           /* `waited` rests on bucket midpoints */
     int64_t at_mean;          /* operations with no distribution, which lie in their mean's row */
+    int64_t open_ended;       /* those with only a lower bound, which do too */
 };
 
 /* Round, stripe-free axes that suit the view's rows; buckets keep their own intervals and bounds
