@@ -99,10 +99,10 @@ static int64_t frame_delay(const struct watch *watch)
 {
     if (watch->delay != NO_DELAY_GIVEN)
         return watch->delay;
-    if (!watch->screen.in_place)
+    if (!watch->screen.in_place || watch->follower.grew || watch->follower.choice == FOLLOW_ALWAYS)
         return 0;
     const struct window_column *latest = window_column(&watch->window, 0);
-    if (watch->is_file && !watch->following)
+    if (watch->is_file)
         return USUAL_DELAY;
     return watch->window.clock == CLOCK_NONE ? REDRAW_GAP
                                              : MIN(USUAL_DELAY, (latest->to - latest->from) / 2);
