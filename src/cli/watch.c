@@ -221,8 +221,8 @@ static bool wait_for_input(void *context, int fd, bool at_end)
 static void finish_drawing(struct watch *watch)
 {
     take_rows(watch);
-    watch->ended = watch->column_is_done = true;
-    if (watch->changed || watch->window.has_events)
+    watch->ended = true;
+    if (watch->changed)
         draw_paced(watch);
     screen_leave(&watch->screen);
     if (watch->screen.in_place && watch->window.added > 0 && !watch->failed)
