@@ -78,8 +78,7 @@ static void note_cells(struct strings *notes, const struct scene *scene)
                     format_count(scene->grid->at_mean).text, plural(scene->grid->at_mean));
     if (scene->grid->open_ended > 0)
         strings_add(notes,
-                    "Buckets with no upper bound hold %s operation%s, drawn at the mean if it is "
-                    "known, else at the lower bound.",
+                    "Buckets with no upper bound hold %s operation%s, drawn at an estimated mean.",
                     format_count(scene->grid->open_ended).text, plural(scene->grid->open_ended));
     if (scene->extent.min < axes->latency_edges[0] && scene->request.min_latency > 0)
         strings_add(notes, "The lowest cells also hold all that is faster than %s.",

@@ -78,7 +78,7 @@ static void add_odd_rows(struct store *store, uint64_t *seed)
     column stage = store_stage(store, "stage", NULL, next_random(seed) % 2);
     uint64_t shape = next_random(seed) % 4;
     int64_t origin = random_size(seed, 61), span = random_size(seed, 61) + 1;
-    unsigned bits = next_random(seed) % 51;
+    unsigned bits = (unsigned)(next_random(seed) % 51);
     for (int64_t rows = random_size(seed, 9) + 1; rows > 0; rows--) {
         struct buffer name = {0};
         buffer_repeat(&name, "W", (size_t)random_size(seed, 9) + 1);

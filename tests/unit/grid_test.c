@@ -92,7 +92,7 @@ TEST(each_event_is_in_the_cell_that_holds_it)
         size_t count = trial % 100 == 0 ? 70000 : (size_t)random_size(&seed, 12) + 1;
         struct store *store = store_new();
         struct sample *samples = add_random_events(store, &seed, count);
-        struct view *view = finish(store, 1 + trial % 3);
+        struct view *view = finish(store, 1 + (unsigned)trial % 3);
         int64_t first = 0;
         view_scan(view, &(struct scan){.columns = COLUMN_BIT(COLUMN_END),
                                        .visit = note_first_end,
