@@ -1,7 +1,7 @@
 // The page's figures equal those of `latreport --json` under the same filters.
 import assert from 'node:assert/strict';
 import { it } from 'node:test';
-import { assertTableEquals, drag, fixture, goToHash, makeReport, openPage, saveTrace, summaryOf, summaryOfCommand } from './harness.js';
+import { PROFILE, assertTableEquals, drag, fixture, goToHash, makeReport, openPage, saveTrace, summaryOf, summaryOfCommand } from './harness.js';
 import { csvTable, seeded, serverLog } from './traces.js';
 
 /** Checks each of the tabs, then a drag, whose command must give what the page shows. */
@@ -69,7 +69,7 @@ export function figureTests() {
   it('an unknown unit and no clock', unknownUnitAndNoClock);
   it('one call, and an empty selection', emptySelection);
   it('buckets, with their bounds', async (t) => {
-    const page = await assertPageAgrees(t, [fixture('HISTOGRAM')], ['op', 'device']);
+    const page = await assertPageAgrees(t, [fixture('histogram/biolatency.txt')], ['op', 'device']);
     assert.match(await page.locator('#totals [data-figure=p50]').textContent(), /^~/);
   });
   it('calls, ranked by their own time', async (t) => {
@@ -78,7 +78,7 @@ export function figureTests() {
     assert.equal(await page.locator('#totals [data-figure=self]').count(), 1);
   });
   it('cycles, weighted by period', async (t) => {
-    const page = await assertPageAgrees(t, [fixture('PERF'), '--weight', 'period'], ['function', 'level']);
+    const page = await assertPageAgrees(t, [...PROFILE, '--weight', 'period'], ['function', 'level']);
     assert.match(await page.locator('#totals [data-figure=p50]').textContent(), /cyc$/);
   });
 }

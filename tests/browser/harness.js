@@ -21,6 +21,9 @@ export function fixture(name) {
   return join(FIXTURES, name);
 }
 
+/** A memory profile, with the options that find its program and source. */
+export const PROFILE = [fixture('perf/demo.data'), '--symfs', fixture('perf'), '--source-dir', fixture('perf')];
+
 export function saveTrace(name, text) {
   writeFileSync(join(scratch, name), text);
   return name;

@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { it } from 'node:test';
 import { pathToFileURL } from 'node:url';
-import { assertTableEquals, click, drag, drawn, fixture, hashOf, makeReport, newContext, openPage, saveTrace, summaryOf, summaryOfCommand, tableRows } from './harness.js';
+import { PROFILE, assertTableEquals, click, drag, drawn, hashOf, makeReport, newContext, openPage, saveTrace, summaryOf, summaryOfCommand, tableRows } from './harness.js';
 import { serverLog } from './traces.js';
 
 let madeReport;
@@ -17,9 +17,10 @@ const namesOf = async (page) => (await tableRows(page)).map(({ name }) => name);
 const sourceLines = (page) => page.locator('#panel [data-line]').evaluateAll((rows) => rows.map((row) => row.dataset.line));
 
 async function memoryWalk(t) {
-  const profile = fixture('PERF');
-  const page = await openPage(t, makeReport(profile));
-  const topOf = (...words) => summaryOf(profile, ...words).groups.map(({ key }) => key[0]);
+  // In this part of the program, two lines share their addresses.
+  const profile = [...PROFILE, '--where', 'symbol=counters*'];
+  const page = await openPage(t, makeReport(...profile));
+  const topOf = (...words) => summaryOf(...profile, ...words).groups.map(({ key }) => key[0]);
 
   await click(page, tab(page, 'line'));
   await click(page, '#panel tr.group');

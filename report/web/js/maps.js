@@ -7,7 +7,7 @@ import { darkScheme, rampStops } from './palette.js';
 import { describeBox, formatRate, makePlot, rangesOfBox } from './plot.js';
 import { followPointer } from './pointer.js';
 import { addressOf, goTo, parseAddress } from './state.js';
-import { KIND_NOUNS } from './trace.js';
+import { nounOf } from './trace.js';
 import { ROW } from './unpack.js';
 /** @import {Measure} from './palette.js' */
 /** @import {Plot} from './plot.js' */
@@ -31,7 +31,7 @@ function cover(node, { x, y }, { from = -Infinity, to = Infinity, min = 0, max =
 
 /** @param {Trace} trace @param {Measure} measure */
 function buildMap(trace, measure) {
-  const title = (measure === 'frequency' ? 'Operations' : 'Time waited')
+  const title = (measure === 'frequency' ? `${trace.noun[0].toUpperCase()}${trace.noun.slice(1)}s` : 'Time waited')
     + (trace.clock === 'none' ? ' per cell' : ' per second');
   const canvas = html('canvas');
   const legend = html('span', { class: 'legend' });
@@ -107,12 +107,13 @@ function mapNote({ trace, all, step }, { kind }) {
     wall: `Clock time${trace.zone && ` (${trace.zone})`}${trace.date && ` from ${trace.date}`}.`,
   }[trace.clock];
   return [
-    all ? `The maps show ${formatMany(all.count, KIND_NOUNS[kind])}.` : 'Nothing to show.',
+    all ? `The maps show ${formatMany(all.count, nounOf(trace, kind))}.` : 'Nothing to show.',
     axis,
     trace.unit === 'unknown' && 'The file names no unit, so latencies are raw values.',
     step > 1 && 'The page holds this filter at a coarse time only; the command above draws it in full.',
     all?.flags & ROW.bucket && 'A bucket is selected whole, by its midpoint.',
     all?.flags & ROW.noDistribution && 'Operations with no distribution lie at their mean.',
+    trace.unmeasured > 0 && `The figures leave out ${formatMany(trace.unmeasured, trace.noun)} with no latency.`,
     trace.axes.recorded.includes(0) && 'Grey columns were not recorded.',
   ].filter(Boolean).join(' ');
 }

@@ -7,7 +7,7 @@ import { cellAt, secondsIn } from './plot.js';
 /** @import {Plot} from './plot.js' */
 
 /** Around the cells, in CSS pixels. */
-export const MARGIN = { left: 58, right: 50, top: 20, bottom: 22 };
+export const MARGIN = { left: 62, right: 50, top: 20, bottom: 22 };
 const LABEL_HEIGHT = 13;
 /** Colours span at most this ratio; fainter cells all get the first shade. */
 const COLOUR_RANGE = { frequency: 1e5, intensity: 1e3 };

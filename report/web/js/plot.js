@@ -77,7 +77,7 @@ export function describeBox(plot, box) {
   const seconds = secondsIn(plot, box);
   const mark = grid.shared ? '~' : '';
   const lines = [
-    seconds === 0 ? 'Not recorded' : mark + formatMany(count, 'operation'),
+    seconds === 0 ? 'Not recorded' : mark + formatMany(count, trace.noun),
     formatPeriod(trace, times[box.left], times[box.right]),
     [box.bottom, box.top].map((row) => formatRound(latencies[row], trace.unit)).join(' – '),
   ];

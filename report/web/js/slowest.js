@@ -3,7 +3,7 @@ import { button, byId, html, refill, smallPrint } from './dom.js';
 import { formatAmount, formatCount, formatMoment, formatName, formatRound } from './format.js';
 import { withinRanges } from './selection.js';
 import { addressOf, withFilter } from './state.js';
-import { CODE, KINDS, KIND_NOUNS, codesOf, tellsApart } from './trace.js';
+import { CODE, KINDS, nounOf, codesOf, tellsApart } from './trace.js';
 import { ROW } from './unpack.js';
 /** @import {Picked, Subset} from './selection.js' */
 /** @import {Listing} from './table.js' */
@@ -107,7 +107,7 @@ export function showSlowest({ trace, state, limit, showMore }, picked) {
   const events = found.slice(0, wanted);
   byId('slowest').hidden = events.length === 0;
   refill(byId('slowest'),
-    html('h2', {}, `Slowest ${KIND_NOUNS[picked.kind]}s of the selection`),
+    html('h2', {}, `Slowest ${nounOf(trace, picked.kind)}s of the selection`),
     html('div', { class: 'scroll' }, slowestTable(trace, state, events)),
     found.length > wanted && button('Show more', { class: 'more', 'data-key': 'more slowest' }, () => showMore('slowest')),
     events.some(({ fromCell }) => fromCell) && smallPrint('~ The page holds only the slowest operation of this '

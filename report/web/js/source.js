@@ -11,10 +11,10 @@ import { CODE } from './trace.js';
 /** @import {Listing} from './table.js' */
 
 const CONTEXT_LINES = 3;
-const HOT_LINES = 40;
+const HOT_LINES = 12;
 const SOURCE_FIGURES = ['count', 'mean', 'p99'];
 
-/** @typedef {{name: string, self: number, lines: Map<number, Group>}} SourceFile */
+/** @typedef {{name: string, self: number, lines: Set<number>}} SourceFile */
 
 /** @param {string} name "file.c:12" */
 function splitLineName(name) {
@@ -22,24 +22,24 @@ function splitLineName(name) {
   return { file, number: Number(number) };
 }
 
-/** The files of the lines, costliest first. @param {string[]} names @param {Group[]} lines */
-function filesOf(names, lines) {
+/** The files of the shown lines, costliest first. @param {string[]} names @param {Group[]} lines @param {Set<Group>} shown */
+function filesOf(names, lines, shown) {
   /** @type {Map<string, SourceFile>} */
   const files = new Map();
   for (const group of lines) {
     const { file: name, number } = splitLineName(names[group.code]);
-    const file = files.get(name) ?? { name, self: 0, lines: new Map() };
+    const file = files.get(name) ?? { name, self: 0, lines: new Set() };
     file.self += group.self;
-    file.lines.set(number, group);
+    if (shown.has(group)) file.lines.add(number);
     files.set(name, file);
   }
-  return [...files.values()].sort((a, b) => b.self - a.self);
+  return [...files.values()].filter(({ lines: numbers }) => numbers.size > 0).sort((a, b) => b.self - a.self);
 }
 
 /** The numbers of the lines to show, in order. @param {Listing} listing @param {SourceFile} file */
 function linesAround({ dimension }, file) {
-  const numbers = new Set(file.lines.keys());
-  for (const hot of file.lines.keys()) {
+  const numbers = new Set(file.lines);
+  for (const hot of file.lines) {
     for (let step = -CONTEXT_LINES; step <= CONTEXT_LINES; step++) {
       if (dimension.texts.has(`${file.name}:${hot + step}`)) numbers.add(hot + step);
     }
@@ -80,7 +80,7 @@ export function sourceTable(listing) {
   if (found.length === 0) return [html('p', { class: 'empty' }, 'No source line matches this selection.')];
 
   const shown = found.sort((a, b) => b.self - a.self).slice(0, listing.limit('source', HOT_LINES));
-  const files = filesOf(names, shown);
+  const files = filesOf(names, placed, new Set(shown));
   // A lesser line that stands among the neighbours must not look as if it had no samples.
   const visible = new Set(files.flatMap((file) => linesAround(listing, file).map((number) => `${file.name}:${number}`)));
   const annotated = placed.filter(({ code }) => visible.has(names[code]));
@@ -98,6 +98,7 @@ export function sourceTable(listing) {
     html('div', { class: 'scroll' }, table),
     rest > 0 && button(`Show more (${formatCount(rest)} left)`, { class: 'more', 'data-key': 'more source' }, () => listing.showMore('source')),
     unplaced > 0 && smallPrint(`${formatShare(unplaced, total.self)} of the selection has no source line here.`),
+    texts.size === 0 && smallPrint('The report has no source text. Make it where the sources are, or name their folder with --source-dir.'),
     tableNotes(listing, table),
   ];
 }

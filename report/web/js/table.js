@@ -67,8 +67,8 @@ function nameCell(listing, group) {
   const without = addressOf(withFilter(state, dimension.name, value, true));
   return html('th', { scope: 'row' }, html('div', { class: 'name' },
     html('a', { class: 'pick', href: addressOf(narrowedTo(listing, group)), title: name, 'data-key': `row ${group.kind} ${group.code}` }, name),
-    text && html('code', { title: text }, text),
-    html('a', { class: 'drop', href: without, title: 'Leave out', 'aria-label': `Leave out ${name}` }, '≠')));
+    html('a', { class: 'drop', href: without, title: 'Leave out', 'aria-label': `Leave out ${name}` }, '≠')),
+    text && html('code', { title: text }, text));
 }
 
 /** @param {Listing} listing @param {Group} total @param {Column[]} columns @param {ReturnType<typeof stripScale>} strips */

@@ -4,7 +4,7 @@ import { byId, html, refill } from './dom.js';
 import { formatEstimate, formatMany, formatName } from './format.js';
 import { fromSum } from './groups.js';
 import { addressOf, withFilter } from './state.js';
-import { KINDS, KIND_NOUNS, KIND_TITLES } from './trace.js';
+import { KINDS, nounOf, KIND_TITLES } from './trace.js';
 /** @import {Group} from './groups.js' */
 /** @import {Picked} from './selection.js' */
 /** @import {State, Trace} from './types.js' */
@@ -21,13 +21,13 @@ export function explainEmpty({ lost }) {
 function otherKind(trace, state, total) {
   const time = formatEstimate(fromSum(total, total.self), trace.unit);
   return html('a', { class: 'other-kind', href: addressOf(withFilter(state, 'kind', KINDS[total.kind])), title: 'Show these instead' },
-    `Counted apart: ${formatMany(total.count, KIND_NOUNS[total.kind])}, ${time}`);
+    `Counted apart: ${formatMany(total.count, nounOf(trace, total.kind))}, ${time}`);
 }
 
 /** @param {Trace} trace @param {State} state @param {Picked} picked @param {Group[]} totals by kind */
 export function showTiles(trace, state, picked, totals) {
   const total = totals.find(({ kind }) => kind === picked.kind);
-  const empty = totals.length ? `No ${KIND_NOUNS[picked.kind]}s match this selection.` : explainEmpty(picked);
+  const empty = totals.length ? `No ${nounOf(trace, picked.kind)}s match this selection.` : explainEmpty(picked);
   refill(byId('totals'),
     html('div', { class: 'heading' }, html('h2', {}, KIND_TITLES[picked.kind]),
       ...totals.filter((other) => other !== total).map((other) => otherKind(trace, state, other))),

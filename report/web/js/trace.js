@@ -6,7 +6,6 @@ import { unpackCube, unpackJson } from './unpack.js';
 export const CODE = { none: 0, other: 1, firstRank: 2 };
 export const KINDS = ['work', 'idle', 'call'];
 export const KIND_TITLES = ['Work', 'Idle waits', 'Calls'];
-export const KIND_NOUNS = ['operation', 'idle wait', 'call'];
 export const CALL = 2;
 
 /** @param {PackedDimension} packed @returns {[string, Dimension]} */
@@ -54,4 +53,9 @@ export function tellsApart(cube, dimension, value) {
   if (foldedCount(cube, dimension) === 0) return true;
   const code = codeOfValue(dimension, value);
   return code >= 0 && code < CODE.firstRank + cube.keep[dimension.id];
+}
+
+/** What one row of a kind is called. @param {Trace} trace @param {number} kind */
+export function nounOf(trace, kind) {
+  return [trace.noun, 'idle wait', 'call'][kind];
 }

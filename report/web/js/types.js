@@ -11,6 +11,8 @@
  * @property {string} zone
  * @property {string} command
  * @property {string} by
+ * @property {string} noun what one row of work is: "operation" or "sample"
+ * @property {number} unmeasured rows with no latency, which the page does not hold
  * @property {number} focusKind
  * @property {number[]} percentiles in millionths
  * @property {Ranges} ranges those of the report's own options
