@@ -73,7 +73,7 @@ export function figureTests() {
     assert.match(await page.locator('#totals [data-figure=p50]').textContent(), /^~/);
   });
   it('calls, ranked by their own time', async (t) => {
-    const page = await assertPageAgrees(t, [fixture('ORACLE')], ['sql', 'op']);
+    const page = await assertPageAgrees(t, [fixture('oracle/trace_19c.trc')], ['sql', 'op']);
     await goToHash(page, '#by=op&kind=call');
     assert.equal(await page.locator('#totals [data-figure=self]').count(), 1);
   });
