@@ -59,8 +59,13 @@ static void add_cube(struct buffer *out, const struct packer *packer, const stru
 static bool try_cube(struct buffer *out, struct packer *packer, const struct cube_plan *plan)
 {
     struct cube_sets sets = cube_fold_sets(packer->census, plan);
-    bool fits = cube_pour(packer->report->summary, plan, &sets, &packer->axes.all,
-                          &(struct cube_sink){take_part, packer});
+    const struct summary *summary = packer->report->summary;
+    const struct cube_sink sink = {take_part, packer};
+    bool fits = true;
+    if (plan->column_step == 0)
+        cube_copy_rows(summary, &sets, &sink);
+    else
+        fits = cube_add_up_rows(summary, plan, &sets, &packer->axes.all, &sink);
     if (fits)
         add_cube(out, packer, plan, &sets);
     for (size_t i = 0; i < CUBE_PARTS; i++)

@@ -48,7 +48,7 @@ struct cube_row {
     int64_t count, sum, self;
     int64_t low, high;       /* of events the extremes, of buckets the bounds */
     int64_t latency, end;    /* what selections go by; of a cell, some point inside it */
-    int64_t from, to;        /* the time it covers; of an event, both are `end` */
+    int64_t from, to;        /* the time that a bucket covers; otherwise both are `end` */
     int64_t bytes, log_line; /* or ABSENT */
     uint32_t set;
     uint8_t flags;
@@ -70,7 +70,15 @@ struct cube_sets {
 struct cube_sets cube_fold_sets(const struct cube_census *census, const struct cube_plan *plan);
 void cube_sets_free(struct cube_sets *sets);
 
-/* Fails, perhaps after handing over some parts, if there are more than plan->max_cells cells. */
-bool cube_pour(const struct summary *summary, const struct cube_plan *plan,
-               const struct cube_sets *sets, const struct grid_axes *axes,
-               const struct cube_sink *sink) MUST_CHECK;
+/* Row `i` of a batch that has COLUMN_END. */
+struct cube_row cube_row_of(const struct batch *batch, size_t i, const uint32_t *set_of);
+
+/* Hands over every row that holds an operation, in order. */
+void cube_copy_rows(const struct summary *summary, const struct cube_sets *sets,
+                    const struct cube_sink *sink);
+
+/* Hands over a row for each cell, or fails, perhaps after some parts, if there are more than
+ * plan->max_cells. */
+bool cube_add_up_rows(const struct summary *summary, const struct cube_plan *plan,
+                      const struct cube_sets *sets, const struct grid_axes *axes,
+                      const struct cube_sink *sink) MUST_CHECK;

@@ -61,7 +61,7 @@ export function fillGrid({ times, latencies }, { cube, rows }, time = 'sum') {
       continue;
     }
     const [least, most] = flags[i] & ROW.open ? [latency[i], latency[i]] : [low[i], high[i]];
-    deal(times, from[i], cube.step ? from[i] : to[i], count[i], (x, before, upTo) => {
+    deal(times, from[i], to[i], count[i], (x, before, upTo) => {
       const part = upTo - before;
       grid.shared ||= part < count[i];
       shareAmongRows(grid, latencies, x, { low: least, high: most, count: part, sum: (sum[i] * part) / count[i] });
