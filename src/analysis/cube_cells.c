@@ -7,6 +7,8 @@
 #include "base/parallel.h"
 
 #define MOST_SHORTCUTS (1U << 19)
+/* Rows are placed so many at a time, so that their cells are in the cache when they are added. */
+#define RUN_ROWS 64
 
 /* A cell's key is its set, flags, column and row. Axes have far fewer than 2^14 of either. */
 enum { COLUMN_SHIFT = 14, FLAGS_SHIFT = 28, SET_SHIFT = 32 };
@@ -31,6 +33,11 @@ struct adding {
     atomic_size_t cells;
 };
 
+struct cube_column {
+    size_t first; /* of the axes */
+    int64_t from, to;
+};
+
 /* A run of columns, so no two parts share a cell. */
 struct part {
     struct adding *adding;
@@ -38,11 +45,12 @@ struct part {
     struct map index;         /* from keys to cells */
     /* By set and row, the cell last used. Times mostly rise, so it is seldom the wrong column's. */
     uint32_t *shortcuts;
+    struct cube_column at; /* of the latest row */
 };
 
-struct cube_column {
-    size_t first; /* of the axes */
-    int64_t from, to;
+struct place {
+    uint64_t key;
+    uint32_t *shortcut;
 };
 
 static struct cube_column column_from(const struct adding *adding, size_t first)
@@ -69,39 +77,53 @@ static uint32_t find_cell(struct part *part, uint64_t key, int64_t latency)
     return (uint32_t)*number;
 }
 
-/* With `plain` a constant, the loop for simple events keeps nothing that the others need. */
-static ALWAYS_INLINE void add_rows(struct part *part, const struct batch *batch, bool plain)
+static void place_rows(struct part *part, const struct batch *batch, size_t first, size_t count,
+                       struct place *restrict places)
 {
     const struct adding *adding = part->adding;
-    const struct batch rows = *batch; /* copies, which writes to the cells cannot alias */
-    const uint32_t *set_of = adding->set_of;
-    const size_t height = adding->axes->rows, mask = adding->shortcut_count - 1;
-    uint32_t *shortcuts = part->shortcuts;
-    struct cube_column at = {0};
+    for (size_t n = 0, i = first; n < count; n++, i++) {
+        if (UNLIKELY(batch->end[i] < part->at.from || batch->end[i] >= part->at.to))
+            part->at = column_at(adding, batch->end[i]);
+        uint64_t set = adding->set_of[batch->labels[i]];
+        uint64_t flags = UNLIKELY(batch->buckets) ? cube_row_of(batch, i, adding->set_of).flags : 0;
+        size_t y = locate_row(&adding->rows, batch->latency[i]);
+        places[n].key =
+            set << SET_SHIFT | flags << FLAGS_SHIFT | part->at.first << COLUMN_SHIFT | y;
+        places[n].shortcut =
+            &part->shortcuts[(set * adding->axes->rows + y) & (adding->shortcut_count - 1)];
+        __builtin_prefetch(places[n].shortcut);
+    }
+    for (size_t n = 0; n < count; n++)
+        __builtin_prefetch(&part->cells.items[*places[n].shortcut]);
+}
 
-    for (size_t i = 0; i < rows.count; i++) {
-        int64_t latency = rows.latency[i];
-        struct cube_row row =
-            plain ? (struct cube_row){1, latency, latency, latency, latency,
-                                      .set = set_of[rows.labels[i]]}
-                  : cube_row_of(batch, i, set_of);
-        if (row.count == 0)
-            continue;
-        if (UNLIKELY(rows.end[i] < at.from || rows.end[i] >= at.to))
-            at = column_at(adding, rows.end[i]);
-        size_t y = locate_row(&adding->rows, latency);
-        uint64_t key = (uint64_t)row.set << SET_SHIFT | (uint64_t)row.flags << FLAGS_SHIFT |
-                       at.first << COLUMN_SHIFT | y;
-        uint32_t *shortcut = &shortcuts[(row.set * height + y) & mask];
-        if (UNLIKELY(part->cells.items[*shortcut].key != key))
-            *shortcut = find_cell(part, key, latency);
+static ALWAYS_INLINE void add_to_cell(struct part *part, struct place place, struct cube_row row)
+{
+    if (UNLIKELY(part->cells.items[*place.shortcut].key != place.key))
+        *place.shortcut = find_cell(part, place.key, row.latency);
+    struct cell *cell = &part->cells.items[*place.shortcut];
+    cell->count += row.count;
+    cell->sum += row.sum;
+    cell->children += row.sum - row.self;
+    cell->low = MIN(cell->low, row.low);
+    cell->high = MAX(cell->high, row.high);
+}
 
-        struct cell *cell = &part->cells.items[*shortcut];
-        cell->count += row.count;
-        cell->sum += row.sum;
-        cell->children += row.sum - row.self;
-        cell->low = MIN(cell->low, row.low);
-        cell->high = MAX(cell->high, row.high);
+static void add_rows(struct part *part, const struct batch *batch, size_t first, size_t count)
+{
+    struct place places[RUN_ROWS];
+    place_rows(part, batch, first, count, places);
+    if (batch->weight || batch->columns[COLUMN_SELF]) {
+        for (size_t n = 0; n < count; n++)
+            if (batch_weight(batch, first + n) > 0)
+                add_to_cell(part, places[n], cube_row_of(batch, first + n, part->adding->set_of));
+        return;
+    }
+    for (size_t n = 0; n < count; n++) {
+        int64_t own = batch->latency[first + n];
+        add_to_cell(
+            part, places[n],
+            (struct cube_row){.count = 1, .sum = own, .self = own, .low = own, .high = own});
     }
 }
 
@@ -117,10 +139,8 @@ static void add_batch(void *context, unsigned worker, const struct batch *batch)
     if (is_full(part->adding))
         return;
     size_t before = part->cells.count;
-    if (batch->weight || batch->columns[COLUMN_SELF])
-        add_rows(part, batch, false);
-    else
-        add_rows(part, batch, true);
+    for (size_t first = 0; first < batch->count; first += RUN_ROWS)
+        add_rows(part, batch, first, MIN(RUN_ROWS, batch->count - first));
     atomic_fetch_add(&part->adding->cells, part->cells.count - before);
 }
 
@@ -189,6 +209,7 @@ bool cube_add_up_rows(const struct summary *summary, const struct cube_plan *pla
         adding.shortcut_count *= 2;
     row_locator_init(&adding.rows, axes->latency_edges, axes->rows);
     parallel_for(summary->view->workers,
-                 (axes->columns + adding.part_columns - 1) / adding.part_columns, add_part, &adding);
+                 (axes->columns + adding.part_columns - 1) / adding.part_columns, add_part,
+                 &adding);
     return !is_full(&adding);
 }

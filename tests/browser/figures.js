@@ -1,7 +1,20 @@
 // The page's figures equal those of `latreport --json` under the same filters.
 import assert from 'node:assert/strict';
 import { it } from 'node:test';
-import { PROFILE, assertTableEquals, drag, fixture, goToHash, makeReport, openPage, saveTrace, summaryOf, summaryOfCommand } from './harness.js';
+import { pathToFileURL } from 'node:url';
+import {
+  PROFILE,
+  assertTableEquals,
+  drag,
+  fixture,
+  goToHash,
+  makeReport,
+  newContext,
+  openPage,
+  saveTrace,
+  summaryOf,
+  summaryOfCommand,
+} from './harness.js';
 import { csvTable, seeded, serverLog } from './traces.js';
 
 /** Checks each of the tabs, then a drag, whose command must give what the page shows. */
@@ -22,10 +35,16 @@ async function eventsUnderFilters(t) {
   for (const [hash, options] of [
     ['#by=op', '--by op'],
     ['#by=file&op=read', '--by file --where op=read'],
-    ['#by=tid&op=read&op=fsync&file!=/data/wal', '--by tid --where op=read --where op=fsync --where file!=/data/wal'],
+    [
+      '#by=tid&op=read&op=fsync&file!=/data/wal',
+      '--by tid --where op=read --where op=fsync --where file!=/data/wal',
+    ],
     ['#by=errno&errno=', '--by errno --where errno='],
     ['#by=kind&min=20000&max=3000000', '--by kind --min 20us --max 3ms'],
-    ['#by=pid&kind=idle&from=100000000&to=900000000', '--by pid --where kind=idle --from 0.1s --to 0.9s'],
+    [
+      '#by=pid&kind=idle&from=100000000&to=900000000',
+      '--by pid --where kind=idle --from 0.1s --to 0.9s',
+    ],
   ]) {
     await goToHash(page, hash);
     assert.ok((await assertTableEquals(page, summaryOf(log, ...options.split(' ')))).length > 0);
@@ -35,23 +54,50 @@ async function eventsUnderFilters(t) {
 
 async function filteredReport(t) {
   const log = saveTrace('narrow.log', serverLog(2000));
-  const report = makeReport(log, '--where', 'file=/data/*', '--min', '15us', '--percentiles', '25,99.99');
+  const report = makeReport(
+    log,
+    '--where',
+    'file=/data/*',
+    '--min',
+    '15us',
+    '--percentiles',
+    '25,99.99',
+  );
   const page = await openPage(t, report, '#by=file&file=/data/table-1&min=1000');
-  const [row] = await assertTableEquals(page, summaryOf(log, '--by', 'file', '--where', 'file=/data/table-1', '--min', '15us', '--percentiles', '25,99.99'));
+  const [row] = await assertTableEquals(
+    page,
+    summaryOf(
+      log,
+      '--by',
+      'file',
+      '--where',
+      'file=/data/table-1',
+      '--min',
+      '15us',
+      '--percentiles',
+      '25,99.99',
+    ),
+  );
   assert.ok('p25' in row.figures && 'p9999' in row.figures);
   assert.equal((await summaryOfCommand(page)).totals.work.count, row.figures.count);
 }
 
 async function unknownUnitAndNoClock(t) {
   const random = seeded(3);
-  const rows = Array.from({ length: 500 }, (_, i) => [i % 3 ? 'get' : 'put', 1 + Math.floor(random() * 9000)]);
+  const rows = Array.from({ length: 500 }, (_, i) => [
+    i % 3 ? 'get' : 'put',
+    1 + Math.floor(random() * 9000),
+  ]);
   const table = saveTrace('bare.csv', csvTable(['op', 'latency'], rows));
   const page = await openPage(t, makeReport(table));
   const [first] = await assertTableEquals(page, summaryOf(table));
   assert.match(first.texts.max, /^[\d,]+$/);
   assert.match(await page.locator('#map-note').textContent(), /order of operations.*names no unit/);
   await goToHash(page, '#by=op&from=100&to=199');
-  assert.equal(await page.locator('#totals [data-figure=total]').getAttribute('data-value'), `${rows.slice(100, 200).reduce((sum, row) => sum + row[1], 0)}`);
+  assert.equal(
+    await page.locator('#totals [data-figure=total]').getAttribute('data-value'),
+    `${rows.slice(100, 200).reduce((sum, row) => sum + row[1], 0)}`,
+  );
   assert.match(await page.locator('#command').textContent(), /no option selects by order/);
 }
 
@@ -63,7 +109,18 @@ async function emptySelection(t) {
   assert.equal(await page.locator('.chip').count(), 1);
 }
 
+async function onlyUnfinished() {
+  const log = saveTrace('hung.log', '100 1700000000.000000 read(3</pipe>,  <unfinished ...>\n');
+  const context = await newContext();
+  const page = await context.newPage();
+  await page.goto(pathToFileURL(makeReport(log)).href);
+  await page.locator('.bare [data-section=unfinished]').waitFor();
+  assert.ok(await page.locator('#browser').isHidden());
+  await context.close();
+}
+
 export function figureTests() {
+  it('nothing but a call that never returned', onlyUnfinished);
   it('events, under every sort of filter', eventsUnderFilters);
   it('a report that was itself filtered', filteredReport);
   it('an unknown unit and no clock', unknownUnitAndNoClock);
@@ -78,7 +135,11 @@ export function figureTests() {
     assert.equal(await page.locator('#totals [data-figure=self]').count(), 1);
   });
   it('cycles, weighted by period', async (t) => {
-    const page = await assertPageAgrees(t, [...PROFILE, '--weight', 'period'], ['function', 'level']);
+    const page = await assertPageAgrees(
+      t,
+      [...PROFILE, '--weight', 'period'],
+      ['function', 'level'],
+    );
     assert.match(await page.locator('#totals [data-figure=p50]').textContent(), /cyc$/);
   });
 }

@@ -4,7 +4,21 @@ import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { it } from 'node:test';
 import { pathToFileURL } from 'node:url';
-import { PROFILE, assertTableEquals, click, drag, drawn, hashOf, makeReport, newContext, openPage, saveTrace, summaryOf, summaryOfCommand, tableRows } from './harness.js';
+import {
+  PROFILE,
+  assertTableEquals,
+  click,
+  drag,
+  drawn,
+  hashOf,
+  makeReport,
+  newContext,
+  openPage,
+  saveTrace,
+  summaryOf,
+  summaryOfCommand,
+  tableRows,
+} from './harness.js';
 import { serverLog } from './traces.js';
 
 let madeReport;
@@ -14,7 +28,8 @@ function serverReport() {
 
 const tab = (page, name) => page.getByRole('tab', { name, exact: true });
 const namesOf = async (page) => (await tableRows(page)).map(({ name }) => name);
-const sourceLines = (page) => page.locator('#panel [data-line]').evaluateAll((rows) => rows.map((row) => row.dataset.line));
+const sourceLines = (page) =>
+  page.locator('#panel [data-line]').evaluateAll((rows) => rows.map((row) => row.dataset.line));
 
 async function memoryWalk(t) {
   // In this part of the program, two lines share their addresses.
@@ -43,7 +58,10 @@ async function memoryWalk(t) {
 
 async function stackingFilters(t) {
   const page = await openPage(t, serverReport());
-  await click(page, page.locator('#panel tr.group', { hasText: 'read' }).locator('[data-figure=count]'));
+  await click(
+    page,
+    page.locator('#panel tr.group', { hasText: 'read' }).locator('[data-figure=count]'),
+  );
   await click(page, tab(page, 'file'));
   await click(page, page.locator('#panel .pick', { hasText: 'table-2' }));
   assert.equal(await hashOf(page), '#by=file&op=read&file=/data/table-2');
@@ -64,43 +82,71 @@ async function dragging(t) {
   assert.equal(await page.locator('.chosen:visible').count(), 2);
   const [blob] = await assertTableEquals(page, await summaryOfCommand(page));
   assert.equal(blob.name, 'fsync');
-  assert.equal(await page.locator('#slowest tbody tr').first().getAttribute('data-latency'), `${blob.figures.max}`);
+  assert.equal(
+    await page.locator('#slowest tbody tr').first().getAttribute('data-latency'),
+    `${blob.figures.max}`,
+  );
 }
 
 /** The whole map, read by keyboard, holds what heatmap.csv does; so does one cell. */
 async function keyboardOnMap(t) {
   const page = await openPage(t, serverReport());
-  const cells = readFileSync(join(dirname(serverReport()), 'heatmap.csv'), 'utf8').trim().split('\n').slice(1).map((line) => line.split(',').map(Number));
-  const press = async (keys) => { for (const key of keys.split(' ')) await page.keyboard.press(key); };
-  const pointedCount = async () => parseInt((await page.locator('#frequency .tip').textContent()).replaceAll(',', ''));
+  const cells = readFileSync(join(dirname(serverReport()), 'heatmap.csv'), 'utf8')
+    .trim()
+    .split('\n')
+    .slice(1)
+    .map((line) => line.split(',').map(Number));
+  const press = async (keys) => {
+    for (const key of keys.split(' ')) await page.keyboard.press(key);
+  };
+  const pointedCount = async () =>
+    parseInt((await page.locator('#frequency .tip').textContent()).replaceAll(',', ''));
   await page.locator('#frequency .area').focus();
   await press(`Home Home ${'PageDown '.repeat(6)}${'Shift+PageUp '.repeat(10)}Shift+ArrowUp`);
   const firstColumn = cells.filter((cell) => cell[0] === cells[0][0]);
-  assert.equal(await pointedCount(), firstColumn.reduce((sum, cell) => sum + cell[4], 0));
+  assert.equal(
+    await pointedCount(),
+    firstColumn.reduce((sum, cell) => sum + cell[4], 0),
+  );
   await press('Shift+End');
-  assert.equal(await pointedCount(), cells.reduce((sum, cell) => sum + cell[4], 0));
+  assert.equal(
+    await pointedCount(),
+    cells.reduce((sum, cell) => sum + cell[4], 0),
+  );
   await press('Shift+PageDown Shift+PageDown');
   const count = await pointedCount();
   await press('Enter');
   await drawn(page);
-  assert.equal(await page.locator('#totals [data-figure=count]').getAttribute('data-value'), `${count}`);
+  assert.equal(
+    await page.locator('#totals [data-figure=count]').getAttribute('data-value'),
+    `${count}`,
+  );
 }
 
 async function hovering(t) {
   const page = await openPage(t, serverReport());
   await page.locator('#intensity .area').hover();
   const lines = await page.locator('#intensity .tip > *').allTextContents();
-  assert.match(lines.join('|'), /^\d+ operations?.*\|22:13:\d\d\.\d+ – 22:13:[\d.]+\|[\d.]+ [µm]s – [\d.]+ [µm]s/);
+  assert.match(
+    lines.join('|'),
+    /^\d+ operations?.*\|22:13:\d\d\.\d+ – 22:13:[\d.]+\|[\d.]+ [µm]s – [\d.]+ [µm]s/,
+  );
 }
 
 async function sortingAndSearching(t) {
   const page = await openPage(t, serverReport(), '#by=file&kind=work');
   await click(page, page.locator('#panel thead a', { hasText: /^p90$/ }));
   const figures = (await tableRows(page)).map((row) => row.figures.p90);
-  assert.deepEqual(figures, [...figures].sort((a, b) => b - a));
+  assert.deepEqual(
+    figures,
+    [...figures].sort((a, b) => b - a),
+  );
   await page.keyboard.press('Enter');
   await drawn(page);
-  assert.deepEqual((await tableRows(page)).map((row) => row.figures.p90), figures.reverse());
+  assert.deepEqual(
+    (await tableRows(page)).map((row) => row.figures.p90),
+    figures.reverse(),
+  );
   await page.keyboard.type('/WAL');
   assert.deepEqual(await namesOf(page), ['/data/wal']);
   await tab(page, 'file').focus();
@@ -119,7 +165,10 @@ async function followingFindings(t) {
     const link = page.locator('#finding-list a').nth(index);
     assert.ok((await link.textContent()).endsWith(text));
     await click(page, link);
-    assert.deepEqual((await summaryOfCommand(page)).totals, summaryOf(...command.split(' ').slice(1)).totals);
+    assert.deepEqual(
+      (await summaryOfCommand(page)).totals,
+      summaryOf(...command.split(' ').slice(1)).totals,
+    );
   }
 }
 

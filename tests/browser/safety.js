@@ -2,7 +2,18 @@
 import assert from 'node:assert/strict';
 import { it } from 'node:test';
 import { pathToFileURL } from 'node:url';
-import { assertTableEquals, click, drawn, goToHash, makeReport, newContext, openPage, saveTrace, summaryOf, summaryOfCommand } from './harness.js';
+import {
+  assertTableEquals,
+  click,
+  drawn,
+  goToHash,
+  makeReport,
+  newContext,
+  openPage,
+  saveTrace,
+  summaryOf,
+  summaryOfCommand,
+} from './harness.js';
 import { csvTable } from './traces.js';
 
 const NAMES = [
@@ -19,8 +30,13 @@ const NAMES = [
 
 let madeReport;
 function hostileReport() {
-  const rows = NAMES.flatMap((name, i) => [1, 2, 3].map((n) => [i + n / 4, (i + 1) * 100 + n, name, name, `v${n}`]));
-  const table = saveTrace('hostile.csv', csvTable(['time_s', 'latency_us', 'op', 'file', 'sort'], rows));
+  const rows = NAMES.flatMap((name, i) =>
+    [1, 2, 3].map((n) => [i + n / 4, (i + 1) * 100 + n, name, name, `v${n}`]),
+  );
+  const table = saveTrace(
+    'hostile.csv',
+    csvTable(['time_s', 'latency_us', 'op', 'file', 'sort'], rows),
+  );
   return (madeReport ??= makeReport(table, '--title', NAMES[0] + NAMES[1]));
 }
 
@@ -47,11 +63,13 @@ async function policy() {
   const page = await context.newPage();
   await page.goto(pathToFileURL(hostileReport()).href);
   await drawn(page);
-  const outcomes = await page.evaluate(() => Promise.allSettled([
-    fetch('data:,text'),
-    Object.assign(new Image(), { src: 'overview.png' }).decode(),
-    (async () => (document.body.innerHTML = '<b>markup</b>'))(),
-  ]).then((results) => results.map(({ status }) => status)));
+  const outcomes = await page.evaluate(() =>
+    Promise.allSettled([
+      fetch('data:,text'),
+      Object.assign(new Image(), { src: 'overview.png' }).decode(),
+      (async () => (document.body.innerHTML = '<b>markup</b>'))(),
+    ]).then((results) => results.map(({ status }) => status)),
+  );
   assert.deepEqual(outcomes, ['rejected', 'rejected', 'rejected']);
   await context.close();
 }

@@ -10,7 +10,10 @@ export function seeded(seed) {
  * An strace log of a server: reads of `files` files by `threads` threads, some failed opens, idle
  * waits, and an fsync of /data/wal that is thirty times slower in the second half.
  */
-export function serverLog(calls, { files = 6, threads = 3, nameOf = (n) => `/data/table-${n}` } = {}) {
+export function serverLog(
+  calls,
+  { files = 6, threads = 3, nameOf = (n) => `/data/table-${n}` } = {},
+) {
   const random = seeded(7);
   const pick = (count) => Math.floor(random() * count);
   const lines = [];
@@ -32,4 +35,18 @@ export function serverLog(calls, { files = 6, threads = 3, nameOf = (n) => `/dat
 export function csvTable(columns, rows) {
   const field = (value) => `"${String(value).replaceAll('"', '""')}"`;
   return `${columns.join(',')}\n${rows.map((row) => `${row.map(field).join(',')}\n`).join('')}`;
+}
+
+/** What `biolatency -DT 1` prints, with ten buckets a second. */
+export function biolatencyStream(seconds) {
+  const random = seeded(5);
+  const row = (_, bit) =>
+    `${2 ** (bit + 3)} -> ${2 ** (bit + 4) - 1} : ${1 + Math.floor(random() * 50)} |*|\n`;
+  return Array.from({ length: seconds }, (_, second) =>
+    [
+      `\n${new Date(1000 * second).toISOString().slice(11, 19)}\n\ndisk = 'sda'\n`,
+      '     usecs : count     distribution\n',
+      ...Array.from({ length: 10 }, row),
+    ].join(''),
+  ).join('');
 }

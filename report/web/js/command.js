@@ -2,7 +2,11 @@
 import { SECOND, formatSeconds } from './format.js';
 /** @import {Filter, Ranges, State, Trace} from './types.js' */
 
-/** The words of a command that escape_shell wrote, still quoted. @param {string} command @returns {string[]} */
+/**
+ * The words of a command that escape_shell wrote, still quoted.
+ * @param {string} command
+ * @returns {string[]}
+ */
 export function shellWords(command) {
   return command.match(/(?:\$'(?:\\.|[^'\\])*'|'[^']*'|\\.|[^\s'\\])+/g) ?? [];
 }
@@ -16,8 +20,10 @@ export function unquote(word) {
 function quote(text) {
   if (/^[\w+=.,/:@%-]+$/.test(text)) return text;
   if (!/\p{Cc}/u.test(text)) return `'${text.replaceAll("'", "'\\''")}'`;
-  const spell = (/** @type {string} */ character) => [...new TextEncoder().encode(character)]
-    .map((byte) => `\\x${byte.toString(16).padStart(2, '0')}`).join('');
+  const spell = (/** @type {string} */ character) =>
+    [...new TextEncoder().encode(character)]
+      .map((byte) => `\\x${byte.toString(16).padStart(2, '0')}`)
+      .join('');
   return `$'${text.replace(/[\p{Cc}'\\]/gu, spell)}'`;
 }
 
@@ -26,22 +32,36 @@ function whereOption({ dimension, value, negated }) {
   return `--where ${quote(`${dimension}${negated ? '!' : ''}=${value.replace(/[*?[]/g, '[$&]')}`)}`;
 }
 
-/** Exact: "250us", "1.024ms". @param {number} ns */
+/**
+ * Exact: "250us", "1.024ms".
+ * @param {number} ns
+ */
 function durationOption(ns) {
   /** @type {[number, string][]} */
-  const units = [[SECOND, 's'], [1e6, 'ms'], [1e3, 'us']];
+  const units = [
+    [SECOND, 's'],
+    [1e6, 'ms'],
+    [1e3, 'us'],
+  ];
   const [scale, suffix] = units.find(([size]) => ns >= size) ?? [1, 'ns'];
   return formatSeconds(ns * (SECOND / scale), 9).replace(/\.?0*$/, '') + suffix;
 }
 
-/** Only the bounds that are tighter than the report's own, which they replace. @param {Trace} trace @param {Ranges} ranges */
+/**
+ * Only the bounds that are tighter than the report's own, which they replace.
+ * @param {Trace} trace
+ * @param {Ranges} ranges
+ */
 function rangeOptions(trace, { from, to, min, max }) {
   const own = trace.ranges;
   const latency = trace.unit === 'ns' ? durationOption : String;
   const timed = trace.clock !== 'none';
   return [
     timed && from !== undefined && from > (own.from ?? 0) && `--from ${durationOption(from)}`,
-    timed && to !== undefined && to < (own.to ?? Infinity) && `--to ${durationOption(Math.max(0, to))}`,
+    timed &&
+      to !== undefined &&
+      to < (own.to ?? Infinity) &&
+      `--to ${durationOption(Math.max(0, to))}`,
     min !== undefined && min > (own.min ?? 0) && `--min ${latency(min)}`,
     max !== undefined && max < (own.max ?? Infinity) && `--max ${latency(Math.max(0, max))}`,
   ].filter(Boolean);
@@ -50,24 +70,38 @@ function rangeOptions(trace, { from, to, min, max }) {
 /**
  * The report's command, less each --where DIM=GLOB that one of `filters` narrows: beside it, the
  * two would mean "or".
- * @param {string} command @param {Filter[]} filters
+ * @param {string} command
+ * @param {Filter[]} filters
  */
 function narrowedWords(command, filters) {
-  const narrowed = filters.filter(({ negated }) => !negated).map(({ dimension }) => dimension.toLowerCase());
+  const narrowed = filters
+    .filter(({ negated }) => !negated)
+    .map(({ dimension }) => dimension.toLowerCase());
   const words = shellWords(command);
-  const isReplaced = (/** @type {number} */ i) => (
-    (words[i] === '--where' && narrowed.includes(unquote(words[i + 1]).split('=')[0].toLowerCase()))
-    || (['-d', '--device'].includes(words[i]) && narrowed.includes('device')));
+  const isReplaced = (/** @type {number} */ i) =>
+    (words[i] === '--where' &&
+      narrowed.includes(
+        unquote(words[i + 1])
+          .split('=')[0]
+          .toLowerCase(),
+      )) ||
+    (['-d', '--device'].includes(words[i]) && narrowed.includes('device'));
   return words.filter((_, i) => !isReplaced(i) && !isReplaced(i - 1));
 }
 
-/** @param {Trace} trace @param {State} state @param {Ranges} ranges as applied */
+/**
+ * @param {Trace} trace
+ * @param {State} state
+ * @param {Ranges} ranges as applied
+ */
 export function commandFor(trace, { by, source, filters }, ranges) {
   return [
     ...narrowedWords(trace.command, filters),
     ...filters.map(whereOption),
     ...rangeOptions(trace, ranges),
     `--by ${quote(source ? 'line' : by)}`,
-    ...(trace.clock === 'none' && (ranges.from ?? ranges.to) !== undefined ? ['# no option selects by order'] : []),
+    ...(trace.clock === 'none' && (ranges.from ?? ranges.to) !== undefined
+      ? ['# no option selects by order']
+      : []),
   ].join(' ');
 }

@@ -29,7 +29,11 @@ export function html(tag, attributes = {}, ...children) {
   return furnish(document.createElement(tag), attributes, children);
 }
 
-/** @param {string} tag @param {Attributes} attributes @param {Child[]} children */
+/**
+ * @param {string} tag
+ * @param {Attributes} attributes
+ * @param {Child[]} children
+ */
 export function svg(tag, attributes, ...children) {
   return furnish(document.createElementNS('http://www.w3.org/2000/svg', tag), attributes, children);
 }
@@ -39,7 +43,10 @@ export function byId(id) {
   return /** @type {HTMLElement} */ (document.getElementById(id));
 }
 
-/** @param {HTMLElement} parent @param {Child[]} children */
+/**
+ * @param {HTMLElement} parent
+ * @param {Child[]} children
+ */
 export function refill(parent, ...children) {
   parent.replaceChildren();
   furnish(parent, {}, children);
@@ -50,7 +57,11 @@ export function smallPrint(text) {
   return html('p', { class: 'note' }, text);
 }
 
-/** @param {string} label @param {Attributes} attributes @param {() => void} act */
+/**
+ * @param {string} label
+ * @param {Attributes} attributes
+ * @param {() => void} act
+ */
 export function button(label, attributes, act) {
   const node = html('button', { type: 'button', ...attributes }, label);
   node.addEventListener('click', act);

@@ -7,14 +7,33 @@ export const DAY = 86400 * SECOND;
 /** Each is the size of a step, the value from which the next takes over, and a suffix. */
 /** @type {Record<string, [number, number, string][]>} */
 const MAGNITUDES = {
-  ns: [[1, 1000, ' ns'], [1e3, 999500, ' µs'], [1e6, 999.5e6, ' ms'], [1e9, 999.5e9, ' s'],
-    [60e9, 10800e9, ' min'], [3600e9, Infinity, ' h']],
-  cycles: [[1, 1e5, ' cyc'], [1e3, 999500, ' kcyc'], [1e6, 999.5e6, ' Mcyc'],
-    [1e9, Infinity, ' Gcyc']],
+  ns: [
+    [1, 1000, ' ns'],
+    [1e3, 999500, ' µs'],
+    [1e6, 999.5e6, ' ms'],
+    [1e9, 999.5e9, ' s'],
+    [60e9, 10800e9, ' min'],
+    [3600e9, Infinity, ' h'],
+  ],
+  cycles: [
+    [1, 1e5, ' cyc'],
+    [1e3, 999500, ' kcyc'],
+    [1e6, 999.5e6, ' Mcyc'],
+    [1e9, Infinity, ' Gcyc'],
+  ],
   unknown: [[1, Infinity, '']],
-  bytes: [[1, 2 ** 10, ' B'], [2 ** 10, 2 ** 20, ' KiB'], [2 ** 20, 2 ** 30, ' MiB'],
-    [2 ** 30, Infinity, ' GiB']],
-  rate: [[1, 999.5, ''], [1e3, 999500, 'k'], [1e6, 999.5e6, 'M'], [1e9, Infinity, 'G']],
+  bytes: [
+    [1, 2 ** 10, ' B'],
+    [2 ** 10, 2 ** 20, ' KiB'],
+    [2 ** 20, 2 ** 30, ' MiB'],
+    [2 ** 30, Infinity, ' GiB'],
+  ],
+  rate: [
+    [1, 999.5, ''],
+    [1e3, 999500, 'k'],
+    [1e6, 999.5e6, 'M'],
+    [1e9, Infinity, 'G'],
+  ],
 };
 
 /** @param {number} count */
@@ -22,36 +41,59 @@ export function formatCount(count) {
   return String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ',');
 }
 
-/** "1 operation", "2 operations". @param {number} count @param {string} noun */
+/**
+ * "1 operation", "2 operations".
+ * @param {number} count
+ * @param {string} noun
+ */
 export function formatMany(count, noun) {
   return `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
 }
 
-/** Three significant digits. @param {number} value @param {string} unit */
+/**
+ * Three significant digits.
+ * @param {number} value
+ * @param {string} unit
+ */
 export function formatAmount(value, unit) {
   if (value === 0 && unit === 'ns') return '0';
   const [scale, , suffix] = MAGNITUDES[unit].find(([, below]) => value < below) ?? [1, 0, ''];
   let decimals = scale === 1 ? 0 : 2;
   const digits = () => Math.round((value * 10 ** decimals) / scale);
   while (decimals > 0 && digits() >= 1000) decimals--;
-  return (decimals ? (digits() / 10 ** decimals).toFixed(decimals) : formatCount(digits())) + suffix;
+  return (
+    (decimals ? (digits() / 10 ** decimals).toFixed(decimals) : formatCount(digits())) + suffix
+  );
 }
 
-/** The same without trailing zeros. @param {number} value @param {string} unit */
+/**
+ * The same without trailing zeros.
+ * @param {number} value
+ * @param {string} unit
+ */
 export function formatRound(value, unit) {
   if (value > 0 && value < 10 && !Number.isInteger(value)) {
     return Number(value.toPrecision(2)) + MAGNITUDES[unit][0][2];
   }
-  return formatAmount(value, unit).replace(/(\.\d*?)0+(?!\d)/, '$1').replace(/\.(?!\d)/, '');
+  return formatAmount(value, unit)
+    .replace(/(\.\d*?)0+(?!\d)/, '$1')
+    .replace(/\.(?!\d)/, '');
 }
 
-/** @param {Estimate} estimate @param {string} unit */
+/**
+ * @param {Estimate} estimate
+ * @param {string} unit
+ */
 export function formatEstimate({ value, exact }, unit) {
   if (Number.isNaN(value)) return '–';
   return (exact ? '' : '~') + formatAmount(value, unit);
 }
 
-/** Every digit, or the bounds. @param {Estimate} estimate @param {string} unit */
+/**
+ * Every digit, or the bounds.
+ * @param {Estimate} estimate
+ * @param {string} unit
+ */
 export function explainEstimate({ value, low, high, exact }, unit) {
   if (Number.isNaN(value)) return 'Not known';
   if (exact) return `${formatCount(value)} ${unit === 'unknown' ? '' : unit}`.trim();
@@ -60,7 +102,10 @@ export function explainEstimate({ value, low, high, exact }, unit) {
   return `Between ${formatRound(low, unit)} and ${formatRound(high, unit)}`;
 }
 
-/** @param {number} part @param {number} whole */
+/**
+ * @param {number} part
+ * @param {number} whole
+ */
 export function formatShare(part, whole) {
   if (whole === 0) return '–';
   const percent = (100 * part) / whole;
@@ -73,19 +118,32 @@ export function percentileName(millionths) {
   return `p${millionths / 10000}`;
 }
 
-/** How many decimals of a second tell apart times that are `step` apart. @param {number} step */
+/**
+ * How many decimals of a second tell apart times that are `step` apart.
+ * @param {number} step
+ */
 export function decimalsFor(step) {
   return Math.min(9, Math.max(0, 9 - Math.floor(Math.log10(step) + 1e-9)));
 }
 
-/** Exact, and cut rather than rounded. @param {number} ns @param {number} decimals */
+/**
+ * Exact, and cut rather than rounded.
+ * @param {number} ns
+ * @param {number} decimals
+ */
 export function formatSeconds(ns, decimals) {
   const size = Math.round(Math.abs(ns));
-  const fraction = String(size % SECOND).padStart(9, '0').slice(0, decimals);
+  const fraction = String(size % SECOND)
+    .padStart(9, '0')
+    .slice(0, decimals);
   return `${ns < 0 ? '-' : ''}${Math.floor(size / SECOND)}${fraction && '.'}${fraction}`;
 }
 
-/** @param {Trace} trace @param {number} time @param {number} decimals */
+/**
+ * @param {Trace} trace
+ * @param {number} time
+ * @param {number} decimals
+ */
 export function formatMoment(trace, time, decimals) {
   if (trace.clock === 'none') return `#${formatCount(time + 1)}`;
   if (trace.clock === 'relative') return `${time < 0 ? '' : '+'}${formatSeconds(time, decimals)} s`;
@@ -95,7 +153,12 @@ export function formatMoment(trace, time, decimals) {
   return `${pair(ns / 3600e9)}:${pair((ns / 60e9) % 60)}:${seconds}`;
 }
 
-/** The times [from, to). @param {Trace} trace @param {number} from @param {number} to */
+/**
+ * The times [from, to).
+ * @param {Trace} trace
+ * @param {number} from
+ * @param {number} to
+ */
 export function formatPeriod(trace, from, to) {
   if (trace.clock === 'none') {
     return [...new Set([from, to - 1])].map((time) => formatMoment(trace, time, 0)).join(' – ');
@@ -108,7 +171,10 @@ export function formatPeriod(trace, from, to) {
   return `${formatMoment(trace, from, decimals)} – ${formatMoment(trace, to, decimals)}`;
 }
 
-/** A name from the trace, with control and direction codes spelled out. @param {string} name */
+/**
+ * A name from the trace, with control and direction codes spelled out.
+ * @param {string} name
+ */
 export function formatName(name) {
   if (name === '') return '(none)';
   return name.replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, (character) => {

@@ -13,7 +13,10 @@ import { ROW, locate } from './unpack.js';
 
 /**
  * Deals `count` operations, spread evenly over [low, high), to cells in whole numbers.
- * @param {number[]} edges @param {number} low @param {number} high @param {number} count
+ * @param {number[]} edges
+ * @param {number} low
+ * @param {number} high
+ * @param {number} count
  * @param {(cell: number, before: number, upTo: number) => void} take gets running totals
  */
 function deal(edges, low, high, count, take) {
@@ -27,12 +30,16 @@ function deal(edges, low, high, count, take) {
 
 /**
  * Shares one column's part of a bucket among rows. The faster operations get less of its time.
- * @param {Grid} grid @param {number[]} edges @param {number} column
+ * @param {Grid} grid
+ * @param {number[]} edges
+ * @param {number} column
  * @param {{low: number, high: number, count: number, sum: number}} part
  */
 function shareAmongRows(grid, edges, column, { low, high, count, sum }) {
-  const timeOfFirst = (/** @type {number} */ n) => (
-    low === high ? (sum * n) / count : (sum * (n / count) * (2 * low + (n / count) * (high - low))) / (low + high));
+  const timeOfFirst = (/** @type {number} */ n) =>
+    low === high
+      ? (sum * n) / count
+      : (sum * (n / count) * (2 * low + (n / count) * (high - low))) / (low + high);
   deal(edges, low, high, count, (row, before, upTo) => {
     grid.counts[column * grid.rows + row] += upTo - before;
     grid.waited[column * grid.rows + row] += timeOfFirst(upTo) - timeOfFirst(before);
@@ -42,7 +49,8 @@ function shareAmongRows(grid, edges, column, { low, high, count, sum }) {
 
 /**
  * With `times` of one column, this is a histogram. A cell of several columns fills its first.
- * @param {Pick<Axes, 'times' | 'latencies'>} axes @param {Subset} subset
+ * @param {Pick<Axes, 'times' | 'latencies'>} axes
+ * @param {Subset} subset
  * @param {'sum' | 'self'} time which of a row's times to add up
  * @returns {Grid}
  */
@@ -64,24 +72,41 @@ export function fillGrid({ times, latencies }, { cube, rows }, time = 'sum') {
     deal(times, from[i], to[i], count[i], (x, before, upTo) => {
       const part = upTo - before;
       grid.shared ||= part < count[i];
-      shareAmongRows(grid, latencies, x, { low: least, high: most, count: part, sum: (sum[i] * part) / count[i] });
+      shareAmongRows(grid, latencies, x, {
+        low: least,
+        high: most,
+        count: part,
+        sum: (sum[i] * part) / count[i],
+      });
     });
   }
   return grid;
 }
 
-/** The time in each row of the axes. @param {Axes} axes @param {Subset} subset */
+/**
+ * The time in each row of the axes.
+ * @param {Axes} axes
+ * @param {Subset} subset
+ */
 export function timeByLatency({ latencies }, subset) {
   return fillGrid({ times: [-Infinity, Infinity], latencies }, subset, 'self').waited;
 }
 
-/** What a column's cells are divided by to make rates. @param {Axes} axes @param {number} left @param {number} right */
+/**
+ * What a column's cells are divided by to make rates.
+ * @param {Axes} axes
+ * @param {number} left
+ * @param {number} right
+ */
 export function recordedTime({ times, recorded }, left, right) {
   if (recorded.length === 0) return times[right] - times[left];
   return recorded.slice(left, right).reduce((sum, part) => sum + part, 0);
 }
 
-/** @param {Grid} grid @param {Box} box */
+/**
+ * @param {Grid} grid
+ * @param {Box} box
+ */
 export function boxTotals(grid, { left, right, bottom, top }) {
   let [count, waited] = [0, 0];
   for (let x = left; x < right; x++) {

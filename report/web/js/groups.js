@@ -18,7 +18,12 @@ import { ROW } from './unpack.js';
  * @typedef {Subset & Totals} Group
  */
 
-/** Sorts rows by key; those of key k end up between starts[k] and starts[k + 1]. @param {Subset} subset @param {Uint32Array} keyOfSet @param {number} keys */
+/**
+ * Sorts rows by key; those of key k end up between starts[k] and starts[k + 1].
+ * @param {Subset} subset
+ * @param {Uint32Array} keyOfSet
+ * @param {number} keys
+ */
 function sortByKey({ cube, rows }, keyOfSet, keys) {
   const { set } = cube.rows;
   const starts = new Uint32Array(keys + 1);
@@ -30,7 +35,12 @@ function sortByKey({ cube, rows }, keyOfSet, keys) {
   return { sorted, starts };
 }
 
-/** @param {Subset} subset @param {number} key @param {Uint32Array | undefined} errnos by set @returns {Group} */
+/**
+ * @param {Subset} subset
+ * @param {number} key
+ * @param {Uint32Array | undefined} errnos by set
+ * @returns {Group}
+ */
 function addUp({ cube, rows }, key, errnos) {
   const all = cube.rows;
   let [count, errors, sum, self, max, flags] = [0, 0, 0, 0, 0, 0];
@@ -47,7 +57,12 @@ function addUp({ cube, rows }, key, errnos) {
   return { cube, rows, code, kind, count, errors, sum, self, max, flags };
 }
 
-/** One group for each value and kind, or without a dimension each kind. @param {Trace} trace @param {Subset} subset @param {Dimension} [dimension] */
+/**
+ * One group for each value and kind, or without a dimension each kind.
+ * @param {Trace} trace
+ * @param {Subset} subset
+ * @param {Dimension} [dimension]
+ */
 export function groupRows(trace, subset, dimension) {
   const { cube } = subset;
   const codes = dimension && codesOf(cube, dimension);
@@ -66,12 +81,20 @@ export function groupRows(trace, subset, dimension) {
   return groups;
 }
 
-/** @param {number} value @returns {Estimate} */
+/**
+ * @param {number} value
+ * @returns {Estimate}
+ */
 export function exactly(value) {
   return { value, low: value, high: value, exact: true };
 }
 
-/** A figure that follows from the group's sum. @param {Group} group @param {number} value @returns {Estimate} */
+/**
+ * A figure that follows from the group's sum.
+ * @param {Group} group
+ * @param {number} value
+ * @returns {Estimate}
+ */
 export function fromSum(group, value) {
   return { ...exactly(value), exact: !(group.flags & ROW.sumEstimated) };
 }

@@ -28,22 +28,34 @@ function lastResult() {
   };
 }
 
-/** Returns the function that draws the page. @param {Trace} trace */
+/**
+ * Returns the function that draws the page.
+ * @param {Trace} trace
+ */
 function createPage(trace) {
   const showMaps = createMaps(trace);
   const [cachedPick, cachedTotals, cachedGroups, cachedLengths] = [0, 1, 2, 3].map(lastResult);
 
   function draw() {
     const state = parseAddress(trace, location.hash);
-    const dimension = /** @type {Dimension} */ (trace.dimensions.get(state.source ? 'line' : state.by));
+    const dimension = /** @type {Dimension} */ (
+      trace.dimensions.get(state.source ? 'line' : state.by)
+    );
     const key = JSON.stringify([state.filters, state.ranges]);
     const picked = cachedPick(key, () => pick(trace, state));
     const totals = cachedTotals(key, () => groupRows(trace, picked.selected));
-    const groups = cachedGroups(key + dimension.name, () => groupRows(trace, picked.selected, dimension));
+    const groups = cachedGroups(key + dimension.name, () =>
+      groupRows(trace, picked.selected, dimension),
+    );
     const grown = cachedLengths(key + dimension.name, () => new Map());
     const listing = {
-      trace, state, dimension, groups, totals,
-      limit: (/** @type {string} */ list, /** @type {number} */ usual) => usual * (grown.get(list) ?? 1),
+      trace,
+      state,
+      dimension,
+      groups,
+      totals,
+      limit: (/** @type {string} */ list, /** @type {number} */ usual) =>
+        usual * (grown.get(list) ?? 1),
       showMore(/** @type {string} */ list) {
         grown.set(list, GROWTH * (grown.get(list) ?? 1));
         keepingFocus(draw);
@@ -56,7 +68,10 @@ function createPage(trace) {
     showTiles(trace, state, picked, totals);
     showTabs(trace, state);
     const panel = state.source ? sourceTable : dimensionTable;
-    refill(byId('panel'), ...(totals.length ? panel(listing) : [html('p', { class: 'empty' }, explainEmpty(picked))]));
+    refill(
+      byId('panel'),
+      ...(totals.length ? panel(listing) : [html('p', { class: 'empty' }, explainEmpty(picked))]),
+    );
     showSlowest(listing, picked);
     const search = /** @type {HTMLInputElement} */ (byId('search'));
     if (search.value !== state.search) search.value = state.search;
@@ -65,14 +80,22 @@ function createPage(trace) {
   return () => keepingFocus(draw);
 }
 
-/** A click anywhere on a row follows its link, unless it was to select text. @param {MouseEvent} event */
+/**
+ * A click anywhere on a row follows its link, unless it was to select text.
+ * @param {MouseEvent} event
+ */
 function followRow(event) {
   const target = /** @type {Element} */ (event.target);
   if (target.closest('a, button') || !getSelection()?.isCollapsed) return;
-  /** @type {HTMLElement | null | undefined} */ (target.closest('tr')?.querySelector('a.pick'))?.click();
+  /** @type {HTMLElement | null | undefined} */ (
+    target.closest('tr')?.querySelector('a.pick')
+  )?.click();
 }
 
-/** @param {Trace} trace @param {() => void} redraw */
+/**
+ * @param {Trace} trace
+ * @param {() => void} redraw
+ */
 function listen(trace, redraw) {
   const search = /** @type {HTMLInputElement} */ (byId('search'));
   addEventListener('hashchange', redraw);
@@ -81,7 +104,11 @@ function listen(trace, redraw) {
   byId('copy').addEventListener('click', copyCommand);
   search.addEventListener('input', () => {
     // Replacing keeps each letter out of the history.
-    history.replaceState(null, '', addressOf({ ...parseAddress(trace, location.hash), search: search.value }));
+    history.replaceState(
+      null,
+      '',
+      addressOf({ ...parseAddress(trace, location.hash), search: search.value }),
+    );
     redraw();
   });
   addEventListener('keydown', (event) => {
@@ -108,6 +135,11 @@ async function start() {
   classList.add('live');
   try {
     const trace = await loadTrace(JSON.parse(byId('data').textContent ?? ''));
+    if (trace.cubes[0].rows.length === 0) {
+      // Calls that never returned may be all there is, and the sections show those.
+      classList.replace('live', 'bare');
+      return;
+    }
     byId('browser').hidden = false;
     const redraw = createPage(trace);
     redraw();

@@ -23,46 +23,86 @@ function percent(fraction) {
   return `${100 * fraction}%`;
 }
 
-/** @param {HTMLElement} node @param {Plot} plot @param {Ranges} ranges */
+/**
+ * @param {HTMLElement} node
+ * @param {Plot} plot
+ * @param {Ranges} ranges
+ */
 function cover(node, { x, y }, { from = -Infinity, to = Infinity, min = 0, max = Infinity }) {
   node.style.inset = [1 - y.place(max + 1), 1 - x.place(to + 1), y.place(min), x.place(from)]
-    .map(percent).join(' ');
+    .map(percent)
+    .join(' ');
 }
 
-/** @param {Trace} trace @param {Measure} measure */
+/**
+ * @param {Trace} trace
+ * @param {Measure} measure
+ */
 function buildMap(trace, measure) {
-  const title = (measure === 'frequency' ? `${trace.noun[0].toUpperCase()}${trace.noun.slice(1)}s` : 'Time waited')
-    + (trace.clock === 'none' ? ' per cell' : ' per second');
+  const title =
+    (measure === 'frequency'
+      ? `${trace.noun[0].toUpperCase()}${trace.noun.slice(1)}s`
+      : 'Time waited') + (trace.clock === 'none' ? ' per cell' : ' per second');
   const canvas = html('canvas');
   const legend = html('span', { class: 'legend' });
-  const [chosen, cursor] = ['chosen', 'cursor'].map((name) => html('div', { class: name, hidden: '' }));
+  const [chosen, cursor] = ['chosen', 'cursor'].map((name) =>
+    html('div', { class: name, hidden: '' }),
+  );
   const tip = html('div', { class: 'tip', role: 'status', hidden: '' });
   const pins = html('div', { class: 'pins' });
-  const area = html('div', {
-    class: 'area',
-    tabindex: 0,
-    role: 'application',
-    'aria-label': `${title}: heat map. Arrow keys move, Shift extends, Enter selects.`,
-  }, chosen, cursor);
+  const area = html(
+    'div',
+    {
+      class: 'area',
+      tabindex: 0,
+      role: 'application',
+      'aria-label': `${title}: heat map. Arrow keys move, Shift extends, Enter selects.`,
+    },
+    chosen,
+    cursor,
+  );
   const inset = [MARGIN.top, MARGIN.right, MARGIN.bottom, MARGIN.left].join('px ');
-  byId('maps').append(html('figure', { id: measure },
-    html('figcaption', {}, html('h3', {}, title), legend),
-    html('div', { class: 'map' }, canvas, html('div', { class: 'over', style: `inset:${inset}px` }, area, pins, tip))));
+  byId('maps').append(
+    html(
+      'figure',
+      { id: measure },
+      html('figcaption', {}, html('h3', {}, title), legend),
+      html(
+        'div',
+        { class: 'map' },
+        canvas,
+        html('div', { class: 'over', style: `inset:${inset}px` }, area, pins, tip),
+      ),
+    ),
+  );
   return { measure, canvas, legend, area, chosen, cursor, tip, pins };
 }
 
 /** @typedef {ReturnType<typeof buildMap>} HeatMap */
 
-/** @param {HeatMap} map @param {Plot} plot */
+/**
+ * @param {HeatMap} map
+ * @param {Plot} plot
+ */
 function paintWithLegend({ canvas, legend, measure }, plot) {
   const { low, high, open } = paintMap(canvas, plot, measure);
   const ramp = html('span', { class: 'ramp', title: 'Colours are on a log scale' });
   ramp.style.background = `linear-gradient(90deg, ${rampStops(measure).join(', ')})`;
-  refill(legend, (open ? '≤ ' : '') + formatRate(plot, measure, low), ramp, formatRate(plot, measure, high));
+  refill(
+    legend,
+    (open ? '≤ ' : '') + formatRate(plot, measure, low),
+    ramp,
+    formatRate(plot, measure, high),
+  );
   legend.style.visibility = high > low ? 'visible' : 'hidden';
 }
 
-/** The tooltip goes to whichever side of the box has more room. @param {HeatMap} map @param {Plot} plot @param {Box} box */
+/**
+ * The tooltip goes to whichever side of the box has more room.
+ * @param {HeatMap} map
+ * @param {Plot} plot
+ * @param {Box} box
+ */
 function showTip({ tip, area }, plot, box) {
   const [first, ...rest] = describeBox(plot, box);
   refill(tip, html('strong', {}, first), ...rest.map((line) => html('div', {}, line)));
@@ -75,31 +115,55 @@ function showTip({ tip, area }, plot, box) {
   tip.style.top = `${Math.min(top + 8, area.clientHeight - tip.offsetHeight)}px`;
 }
 
-/** When a finding happened: a span, a moment, or each beat of a period. @param {Finding} finding */
+/**
+ * When a finding happened: a span, a moment, or each beat of a period.
+ * @param {Finding} finding
+ */
 function findingSpans({ from, to, period }) {
   if (from === undefined) return [];
-  if (!period || to === undefined || (to - from) / period > MOST_REPEATS) return [[from, to ?? from]];
-  return Array.from({ length: Math.floor((to - from) / period) + 1 }, (_, i) => (
-    [from + i * period, from + i * period]));
+  if (!period || to === undefined || (to - from) / period > MOST_REPEATS)
+    return [[from, to ?? from]];
+  return Array.from({ length: Math.floor((to - from) / period) + 1 }, (_, i) => [
+    from + i * period,
+    from + i * period,
+  ]);
 }
 
-/** @param {Plot} plot @param {State} state */
+/**
+ * @param {Plot} plot
+ * @param {State} state
+ */
 function findingPins({ trace, x }, state) {
   /** @type {number[]} */
   const badges = [];
-  return trace.findings.flatMap((finding, index) => findingSpans(finding).flatMap(([from, to], beat) => {
-    const left = x.place(from);
-    const band = html('span', { class: 'band', style: `left:${percent(left)};width:${percent(x.place(to) - left)}` });
-    if (beat > 0) return [band];
-    let at = left;
-    while (badges.some((other) => Math.abs(other - at) < BADGE_WIDTH)) at += BADGE_WIDTH;
-    badges.push(at);
-    const href = addressOf(findingState(trace, state, finding));
-    return [band, html('a', { class: 'badge', href, title: finding.text, tabindex: -1, style: `left:${percent(at)}` }, `${index + 1}`)];
-  }));
+  return trace.findings.flatMap((finding, index) =>
+    findingSpans(finding).flatMap(([from, to], beat) => {
+      const left = x.place(from);
+      const band = html('span', {
+        class: 'band',
+        style: `left:${percent(left)};width:${percent(x.place(to) - left)}`,
+      });
+      if (beat > 0) return [band];
+      let at = left;
+      while (badges.some((other) => Math.abs(other - at) < BADGE_WIDTH)) at += BADGE_WIDTH;
+      badges.push(at);
+      const href = addressOf(findingState(trace, state, finding));
+      return [
+        band,
+        html(
+          'a',
+          { class: 'badge', href, title: finding.text, tabindex: -1, style: `left:${percent(at)}` },
+          `${index + 1}`,
+        ),
+      ];
+    }),
+  );
 }
 
-/** @param {Plot} plot @param {Picked} picked */
+/**
+ * @param {Plot} plot
+ * @param {Picked} picked
+ */
 function mapNote({ trace, all, step }, { kind }) {
   const axis = {
     none: 'There is no clock, so the order of operations stands in for time.',
@@ -110,15 +174,22 @@ function mapNote({ trace, all, step }, { kind }) {
     all ? `The maps show ${formatMany(all.count, nounOf(trace, kind))}.` : 'Nothing to show.',
     axis,
     trace.unit === 'unknown' && 'The file names no unit, so latencies are raw values.',
-    step > 1 && 'The page holds this filter at a coarse time only; the command above draws it in full.',
+    step > 1 &&
+      'The page holds this filter at a coarse time only; the command above draws it in full.',
     all?.flags & ROW.bucket && 'A bucket is selected whole, by its midpoint.',
     all?.flags & ROW.noDistribution && 'Operations with no distribution lie at their mean.',
-    trace.unmeasured > 0 && `The figures leave out ${formatMany(trace.unmeasured, trace.noun)} with no latency.`,
+    trace.unmeasured > 0 &&
+      `The figures leave out ${formatMany(trace.unmeasured, trace.noun)} with no latency.`,
     trace.axes.recorded.includes(0) && 'Grey columns were not recorded.',
-  ].filter(Boolean).join(' ');
+  ]
+    .filter(Boolean)
+    .join(' ');
 }
 
-/** Builds the maps, and returns the function that brings them up to date. @param {Trace} trace */
+/**
+ * Builds the maps, and returns the function that brings them up to date.
+ * @param {Trace} trace
+ */
 export function createMaps(trace) {
   const maps = [buildMap(trace, 'frequency'), buildMap(trace, 'intensity')];
   /** @type {Plot} */
@@ -128,13 +199,16 @@ export function createMaps(trace) {
     paintedWidth = maps[0].canvas.clientWidth;
     for (const map of maps) paintWithLegend(map, plot);
   }
-  new ResizeObserver(() => plot && maps[0].canvas.clientWidth !== paintedWidth && paint()).observe(byId('maps'));
+  new ResizeObserver(() => plot && maps[0].canvas.clientWidth !== paintedWidth && paint()).observe(
+    byId('maps'),
+  );
   darkScheme.addEventListener('change', paint);
 
   for (const active of maps) {
     followPointer(active.area, {
       plot: () => plot,
-      select: (box) => goTo({ ...parseAddress(trace, location.hash), ranges: rangesOfBox(plot, box) }),
+      select: (box) =>
+        goTo({ ...parseAddress(trace, location.hash), ranges: rangesOfBox(plot, box) }),
       point(box) {
         active.tip.hidden = !box;
         for (const { cursor } of maps) {

@@ -21,7 +21,10 @@ const COLOUR_RANGE = { frequency: 1e5, intensity: 1e3 };
  * @property {(at: number) => number} y
  */
 
-/** @param {HTMLCanvasElement} canvas @returns {Surface} */
+/**
+ * @param {HTMLCanvasElement} canvas
+ * @returns {Surface}
+ */
 function prepareSurface(canvas) {
   const pixel = devicePixelRatio;
   const { clientWidth: width, clientHeight: height } = canvas;
@@ -38,9 +41,16 @@ function prepareSurface(canvas) {
   };
 }
 
-/** Labels that would touch the one before, or leave the canvas, are dropped. @param {Surface} surface @param {Plot} plot */
+/**
+ * Labels that would touch the one before, or leave the canvas, are dropped.
+ * @param {Surface} surface
+ * @param {Plot} plot
+ */
 function paintTimeAxis({ context, pixel, x, y }, plot) {
-  const widest = Math.max(...plot.x.ticks(8).map(({ label }) => context.measureText(label).width), 0);
+  const widest = Math.max(
+    ...plot.x.ticks(8).map(({ label }) => context.measureText(label).width),
+    0,
+  );
   context.textAlign = 'center';
   let free = 0;
   for (const { at, label } of plot.x.ticks((x(1) - x(0)) / (widest + 16 * pixel))) {
@@ -52,7 +62,10 @@ function paintTimeAxis({ context, pixel, x, y }, plot) {
   }
 }
 
-/** @param {Surface} surface @param {Plot} plot */
+/**
+ * @param {Surface} surface
+ * @param {Plot} plot
+ */
 function paintAxes(surface, plot) {
   const { context, pixel, x, y } = surface;
   const ticks = plot.y.ticks((y(0) - y(1)) / (26 * pixel));
@@ -67,7 +80,11 @@ function paintAxes(surface, plot) {
   paintTimeAxis(surface, plot);
 }
 
-/** Each column of cells, with its rates by row; -1 is an empty cell. @param {Plot} plot @param {Measure} measure */
+/**
+ * Each column of cells, with its rates by row; -1 is an empty cell.
+ * @param {Plot} plot
+ * @param {Measure} measure
+ */
 function ratesByColumn(plot, measure) {
   const { grid, box, step } = plot;
   const amounts = measure === 'frequency' ? grid.counts : grid.waited;
@@ -76,14 +93,18 @@ function ratesByColumn(plot, measure) {
     const cell = cellAt(plot, column, 0);
     const seconds = secondsIn(plot, cell);
     const first = column * grid.rows;
-    const rates = amounts.subarray(first, first + grid.rows)
+    const rates = amounts
+      .subarray(first, first + grid.rows)
       .map((amount, row) => (grid.counts[first + row] > 0 && seconds > 0 ? amount / seconds : -1));
     columns.push({ cell, rates, recorded: seconds > 0 });
   }
   return columns;
 }
 
-/** @param {{rates: Float64Array}[]} columns @param {Measure} measure */
+/**
+ * @param {{rates: Float64Array}[]} columns
+ * @param {Measure} measure
+ */
 function colourRange(columns, measure) {
   let [low, high] = [Infinity, 0];
   for (const { rates } of columns) {
@@ -96,7 +117,12 @@ function colourRange(columns, measure) {
   return { low: Math.min(high, Math.max(low, faintest)), high, open: low < faintest };
 }
 
-/** Returns the rates of the first and last shade. @param {Surface} surface @param {Plot} plot @param {Measure} measure */
+/**
+ * Returns the rates of the first and last shade.
+ * @param {Surface} surface
+ * @param {Plot} plot
+ * @param {Measure} measure
+ */
 function paintCells({ context, pixel, x, y }, plot, measure) {
   const { times, latencies } = plot.trace.axes;
   const columns = ratesByColumn(plot, measure);
@@ -111,7 +137,8 @@ function paintCells({ context, pixel, x, y }, plot, measure) {
     if (!recorded) context.fillRect(left, y(1), width, y(0) - y(1));
     for (let row = plot.box.bottom; row < plot.box.top; row++) {
       if (rates[row] < 0) continue;
-      const level = high > low ? Math.log(Math.max(rates[row], low) / low) / Math.log(high / low) : 0.6;
+      const level =
+        high > low ? Math.log(Math.max(rates[row], low) / low) / Math.log(high / low) : 0.6;
       context.fillStyle = shades[Math.round(level * (shades.length - 1))];
       context.fillRect(left, edges[row + 1], width, Math.max(edges[row] - edges[row + 1], pixel));
     }
@@ -119,15 +146,27 @@ function paintCells({ context, pixel, x, y }, plot, measure) {
   return { low, high, open };
 }
 
-/** Bars have areas, not lengths, in proportion, since rows differ in height. @param {Surface} surface @param {Plot} plot @param {Measure} measure */
+/**
+ * Bars have areas, not lengths, in proportion, since rows differ in height.
+ * @param {Surface} surface
+ * @param {Plot} plot
+ * @param {Measure} measure
+ */
 function paintMarginal({ context, pixel, x, y }, plot, measure) {
   const { latencies } = plot.trace.axes;
-  const bars = latencies.slice(plot.box.bottom, plot.box.top).map((latency, i) => {
-    const bottom = plot.box.bottom + i;
-    const [low, high] = [plot.y.place(latency), plot.y.place(latencies[bottom + 1])];
-    const totals = boxTotals(plot.grid, { ...plot.box, left: 0, bottom, top: bottom + 1 });
-    return { low, high, density: totals[measure === 'frequency' ? 'count' : 'waited'] / (high - low) };
-  }).filter(({ density }) => density > 0);
+  const bars = latencies
+    .slice(plot.box.bottom, plot.box.top)
+    .map((latency, i) => {
+      const bottom = plot.box.bottom + i;
+      const [low, high] = [plot.y.place(latency), plot.y.place(latencies[bottom + 1])];
+      const totals = boxTotals(plot.grid, { ...plot.box, left: 0, bottom, top: bottom + 1 });
+      return {
+        low,
+        high,
+        density: totals[measure === 'frequency' ? 'count' : 'waited'] / (high - low),
+      };
+    })
+    .filter(({ density }) => density > 0);
   const peak = Math.max(...bars.map(({ density }) => density));
   context.fillStyle = rampShades(measure)[24];
   for (const { low, high, density } of bars) {
@@ -136,7 +175,10 @@ function paintMarginal({ context, pixel, x, y }, plot, measure) {
   }
 }
 
-/** @param {Surface} surface @param {Plot} plot */
+/**
+ * @param {Surface} surface
+ * @param {Plot} plot
+ */
 function paintMarks({ context, pixel, x, y }, plot) {
   let above = -Infinity;
   context.textAlign = 'right';
@@ -155,7 +197,12 @@ function paintMarks({ context, pixel, x, y }, plot) {
   }
 }
 
-/** Returns the rates at the ends of the colour ramp. @param {HTMLCanvasElement} canvas @param {Plot} plot @param {Measure} measure */
+/**
+ * Returns the rates at the ends of the colour ramp.
+ * @param {HTMLCanvasElement} canvas
+ * @param {Plot} plot
+ * @param {Measure} measure
+ */
 export function paintMap(canvas, plot, measure) {
   const surface = prepareSurface(canvas);
   paintAxes(surface, plot);

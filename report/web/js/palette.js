@@ -16,24 +16,33 @@ const SHADES = 96;
 
 export const darkScheme = matchMedia('screen and (prefers-color-scheme: dark)');
 
-/** From the faintest to the strongest. @param {Measure} measure */
+/**
+ * From the faintest to the strongest.
+ * @param {Measure} measure
+ */
 export function rampStops(measure) {
   return RAMPS[measure][darkScheme.matches ? 'dark' : 'light'];
 }
 
 /** @param {Measure} measure */
 export function rampShades(measure) {
-  const stops = rampStops(measure).map((hex) => (
-    [1, 3, 5].map((at) => parseInt(hex.slice(at, at + 2), 16))));
+  const stops = rampStops(measure).map((hex) =>
+    [1, 3, 5].map((at) => parseInt(hex.slice(at, at + 2), 16)),
+  );
   return Array.from({ length: SHADES }, (_, shade) => {
     const at = (shade / (SHADES - 1)) * (stops.length - 1);
     const index = Math.min(Math.floor(at), stops.length - 2);
-    const mixed = stops[index].map((level, i) => level + (stops[index + 1][i] - level) * (at - index));
+    const mixed = stops[index].map(
+      (level, i) => level + (stops[index + 1][i] - level) * (at - index),
+    );
     return `rgb(${mixed.map(Math.round).join(' ')})`;
   });
 }
 
-/** A colour of the style sheet. @param {string} name */
+/**
+ * A colour of the style sheet.
+ * @param {string} name
+ */
 export function themeColour(name) {
   return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 }

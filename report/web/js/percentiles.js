@@ -4,11 +4,18 @@ import { ROW } from './unpack.js';
 /** @import {Group} from './groups.js' */
 /** @import {Estimate} from './types.js' */
 
-/** `count` operations with latencies from `low` to `high`. @typedef {Record<'low' | 'middle' | 'high' | 'count', number>} Bin */
+/**
+ * `count` operations with latencies from `low` to `high`.
+ * @typedef {Record<'low' | 'middle' | 'high' | 'count', number>} Bin
+ */
 
 export const MILLION = 1000000;
 
-/** ceil(p * count), in integers. @param {number} percentile in millionths @param {number} count */
+/**
+ * ceil(p * count), in integers.
+ * @param {number} percentile in millionths
+ * @param {number} count
+ */
 export function rankOf(percentile, count) {
   const whole = Math.floor(count / MILLION) * percentile;
   return Math.max(1, whole + Math.ceil(((count % MILLION) * percentile) / MILLION));
@@ -22,7 +29,10 @@ function rankEvents({ cube, rows }) {
   return (/** @type {number} */ rank) => exactly(latencies[rank - 1]);
 }
 
-/** Joins the cells of each row of the map. @param {Group} group */
+/**
+ * Joins the cells of each row of the map.
+ * @param {Group} group
+ */
 function binsOfCells({ cube, rows }) {
   const { row, flags, latency, low, high, count } = cube.rows;
   /** @type {Bin[]} */
@@ -38,7 +48,10 @@ function binsOfCells({ cube, rows }) {
   return bins.filter(Boolean);
 }
 
-/** Joins rows with equal bounds. @param {Group} group */
+/**
+ * Joins rows with equal bounds.
+ * @param {Group} group
+ */
 function binsOfRows({ cube, rows }) {
   const { latency, low, high, count } = cube.rows;
   /** @type {Map<number, Bin>} */
@@ -56,7 +69,11 @@ function binsOfRows({ cube, rows }) {
   return bins;
 }
 
-/** The bin that holds a rank, and the rank within it. @param {Bin[]} sorted @param {number} rank */
+/**
+ * The bin that holds a rank, and the rank within it.
+ * @param {Bin[]} sorted
+ * @param {number} rank
+ */
 function findRank(sorted, rank) {
   let [index, within] = [0, rank];
   while (within > sorted[index].count && index + 1 < sorted.length) within -= sorted[index++].count;
@@ -70,20 +87,27 @@ function findRank(sorted, rank) {
  */
 function rankBins(group) {
   const bins = group.cube.step ? binsOfCells(group) : binsOfRows(group);
-  const [byLow, byMiddle, byHigh] = /** @type {const} */ (['low', 'middle', 'high'])
-    .map((side) => [...bins].sort((a, b) => a[side] - b[side] || 0));
+  const [byLow, byMiddle, byHigh] = /** @type {const} */ (['low', 'middle', 'high']).map((side) =>
+    [...bins].sort((a, b) => a[side] - b[side] || 0),
+  );
   const hasBuckets = Boolean(group.flags & ROW.bucket);
   return (/** @type {number} */ rank) => {
     const { low } = findRank(byLow, rank).bin;
     const { high } = findRank(byHigh, rank).bin;
     const { bin, within } = findRank(byMiddle, rank);
-    const value = hasBuckets ? bin.middle : low + Math.round(((high - low) * (within - 1)) / Math.max(1, bin.count - 1));
+    const value = hasBuckets
+      ? bin.middle
+      : low + Math.round(((high - low) * (within - 1)) / Math.max(1, bin.count - 1));
     const unknown = low === 0 && high === Infinity;
     return { value: unknown ? NaN : value, low, high, exact: !hasBuckets && !group.cube.step };
   };
 }
 
-/** @param {Group} group @param {number} percentile in millionths @returns {Estimate} */
+/**
+ * @param {Group} group
+ * @param {number} percentile in millionths
+ * @returns {Estimate}
+ */
 export function percentileOf(group, percentile) {
   const rank = rankOf(percentile, group.count);
   if (rank === group.count && !(group.flags & ROW.bucket)) return exactly(group.max);

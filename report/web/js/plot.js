@@ -10,7 +10,10 @@ import { latencyScale, timeScale } from './scales.js';
 
 /** @typedef {ReturnType<typeof makePlot>} Plot */
 
-/** @param {Trace} trace @param {Picked} picked */
+/**
+ * @param {Trace} trace
+ * @param {Picked} picked
+ */
 export function makePlot(trace, { kind, mapped }) {
   const { times, latencies, focus } = trace.axes;
   const whole = { left: 0, right: times.length - 1, bottom: 0, top: latencies.length - 1 };
@@ -31,13 +34,28 @@ export function makePlot(trace, { kind, mapped }) {
   };
 }
 
-/** The cell at a column and row; in a coarse cube it spans several columns. @param {Plot} plot @param {number} column @param {number} row @returns {Box} */
+/**
+ * The cell at a column and row; in a coarse cube it spans several columns.
+ * @param {Plot} plot
+ * @param {number} column
+ * @param {number} row
+ * @returns {Box}
+ */
 export function cellAt({ trace, step }, column, row) {
   const left = column - (column % step);
-  return { left, right: Math.min(left + step, trace.axes.times.length - 1), bottom: row, top: row + 1 };
+  return {
+    left,
+    right: Math.min(left + step, trace.axes.times.length - 1),
+    bottom: row,
+    top: row + 1,
+  };
 }
 
-/** @param {Box} a @param {Box} b @returns {Box} */
+/**
+ * @param {Box} a
+ * @param {Box} b
+ * @returns {Box}
+ */
 export function joinBoxes(a, b) {
   return {
     left: Math.min(a.left, b.left),
@@ -47,7 +65,12 @@ export function joinBoxes(a, b) {
   };
 }
 
-/** A side that reaches the end of the axes is left open. @param {Plot} plot @param {Box} box @returns {Ranges} */
+/**
+ * A side that reaches the end of the axes is left open.
+ * @param {Plot} plot
+ * @param {Box} box
+ * @returns {Ranges}
+ */
 export function rangesOfBox({ trace }, { left, right, bottom, top }) {
   const { times, latencies } = trace.axes;
   return {
@@ -58,18 +81,30 @@ export function rangesOfBox({ trace }, { left, right, bottom, top }) {
   };
 }
 
-/** What turns a cell's amount into a rate; 1 with no clock. @param {Plot} plot @param {Box} box */
+/**
+ * What turns a cell's amount into a rate; 1 with no clock.
+ * @param {Plot} plot
+ * @param {Box} box
+ */
 export function secondsIn({ trace }, { left, right }) {
   return trace.clock === 'none' ? 1 : recordedTime(trace.axes, left, right) / SECOND;
 }
 
-/** @param {Plot} plot @param {Measure} measure @param {number} rate */
+/**
+ * @param {Plot} plot
+ * @param {Measure} measure
+ * @param {number} rate
+ */
 export function formatRate({ trace }, measure, rate) {
   const amount = formatRound(rate, measure === 'frequency' ? 'rate' : trace.unit);
   return trace.clock === 'none' ? amount : `${amount}/s`;
 }
 
-/** The lines of a tooltip. @param {Plot} plot @param {Box} box */
+/**
+ * The lines of a tooltip.
+ * @param {Plot} plot
+ * @param {Box} box
+ */
 export function describeBox(plot, box) {
   const { trace, grid } = plot;
   const { times, latencies } = trace.axes;
@@ -82,6 +117,7 @@ export function describeBox(plot, box) {
     [box.bottom, box.top].map((row) => formatRound(latencies[row], trace.unit)).join(' – '),
   ];
   if (count === 0) return lines;
-  if (trace.clock !== 'none' && seconds > 0) lines[0] += ` (${formatRate(plot, 'frequency', count / seconds)})`;
+  if (trace.clock !== 'none' && seconds > 0)
+    lines[0] += ` (${formatRate(plot, 'frequency', count / seconds)})`;
   return [...lines, `${plot.all.flags ? '~' : ''}${formatAmount(waited, trace.unit)} waited`];
 }

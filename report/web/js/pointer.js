@@ -14,11 +14,22 @@ import { clamp } from './scales.js';
 
 /** @type {Record<string, [number, number] | undefined>} */
 const KEY_MOVES = {
-  ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1],
-  PageUp: [0, 10], PageDown: [0, -10], Home: [-Infinity, 0], End: [Infinity, 0],
+  ArrowLeft: [-1, 0],
+  ArrowRight: [1, 0],
+  ArrowUp: [0, 1],
+  ArrowDown: [0, -1],
+  PageUp: [0, 10],
+  PageDown: [0, -10],
+  Home: [-Infinity, 0],
+  End: [Infinity, 0],
 };
 
-/** @param {Plot} plot @param {HTMLElement} area @param {PointerEvent} event @returns {Spot} */
+/**
+ * @param {Plot} plot
+ * @param {HTMLElement} area
+ * @param {PointerEvent} event
+ * @returns {Spot}
+ */
 function spotUnder({ trace, box, x, y }, area, event) {
   const bounds = area.getBoundingClientRect();
   const across = (event.clientX - bounds.left) / bounds.width;
@@ -29,7 +40,12 @@ function spotUnder({ trace, box, x, y }, area, event) {
   return { column, row };
 }
 
-/** @param {Plot} plot @param {Spot | null} spot @param {[number, number]} move @returns {Spot} */
+/**
+ * @param {Plot} plot
+ * @param {Spot | null} spot
+ * @param {[number, number]} move
+ * @returns {Spot}
+ */
 function movedSpot({ box, step }, spot, [right, up]) {
   if (!spot) return { column: (box.left + box.right) >> 1, row: (box.bottom + box.top) >> 1 };
   return {
@@ -38,16 +54,25 @@ function movedSpot({ box, step }, spot, [right, up]) {
   };
 }
 
-/** @param {HTMLElement} area @param {PointerListener} listener */
+/**
+ * @param {HTMLElement} area
+ * @param {PointerListener} listener
+ */
 export function followPointer(area, listener) {
   /** @type {Spot | null} */
   let spot = null;
-  /** Where a drag began. @type {Spot | null} */
+  /**
+   * Where a drag began.
+   * @type {Spot | null}
+   */
   let anchor = null;
 
   const cellOf = (/** @type {Spot} */ { column, row }) => cellAt(listener.plot(), column, row);
   const marked = () => spot && joinBoxes(cellOf(spot), cellOf(anchor ?? spot));
-  /** @param {Spot | null} to @param {Spot | null} from */
+  /**
+   * @param {Spot | null} to
+   * @param {Spot | null} from
+   */
   function mark(to, from) {
     [spot, anchor] = [to, from];
     listener.point(marked());
@@ -73,7 +98,8 @@ export function followPointer(area, listener) {
   }
   area.addEventListener('keydown', (event) => {
     const move = event.altKey ? undefined : KEY_MOVES[event.key];
-    if (move) mark(movedSpot(listener.plot(), spot, move), event.shiftKey ? anchor ?? spot : null);
+    if (move)
+      mark(movedSpot(listener.plot(), spot, move), event.shiftKey ? (anchor ?? spot) : null);
     else if (event.key === 'Enter') finish();
     else if (event.key === 'Escape') mark(null, null);
     else return;

@@ -18,12 +18,20 @@ import { locate } from './unpack.js';
  * @property {Subset} selected rows of any kind that pass everything
  */
 
-/** @param {Trace} trace @param {Filter} filter */
+/**
+ * @param {Trace} trace
+ * @param {Filter} filter
+ */
 function dimensionOf(trace, filter) {
   return /** @type {Dimension} */ (trace.dimensions.get(filter.dimension));
 }
 
-/** By set, whether it passes. @param {Trace} trace @param {Cube} cube @param {Filter[]} filters */
+/**
+ * By set, whether it passes.
+ * @param {Trace} trace
+ * @param {Cube} cube
+ * @param {Filter[]} filters
+ */
 function passingSets(trace, cube, filters) {
   const passes = new Uint8Array(cube.sets.stem.length).fill(1);
   for (const dimension of new Set(filters.map((filter) => dimensionOf(trace, filter)))) {
@@ -39,7 +47,12 @@ function passingSets(trace, cube, filters) {
   return passes;
 }
 
-/** @param {Trace} trace @param {Cube} cube @param {Filter[]} filters @returns {Subset} */
+/**
+ * @param {Trace} trace
+ * @param {Cube} cube
+ * @param {Filter[]} filters
+ * @returns {Subset}
+ */
 function passingRows(trace, cube, filters) {
   const passes = passingSets(trace, cube, filters);
   const { length, set } = cube.rows;
@@ -51,7 +64,11 @@ function passingRows(trace, cube, filters) {
   return { cube, rows: rows.subarray(0, count) };
 }
 
-/** @param {Subset} subset @param {Ranges} ranges @returns {Subset} */
+/**
+ * @param {Subset} subset
+ * @param {Ranges} ranges
+ * @returns {Subset}
+ */
 export function withinRanges({ cube, rows }, ranges) {
   const { from = -Infinity, to = Infinity, min = -Infinity, max = Infinity } = ranges;
   const { end, latency } = cube.rows;
@@ -64,7 +81,11 @@ export function withinRanges({ cube, rows }, ranges) {
   return { cube, rows: kept.subarray(0, count) };
 }
 
-/** @param {Subset} subset @param {number} kind @returns {Subset} */
+/**
+ * @param {Subset} subset
+ * @param {number} kind
+ * @returns {Subset}
+ */
 function ofKind({ cube, rows }, kind) {
   const kept = new Uint32Array(rows.length);
   let count = 0;
@@ -74,16 +95,26 @@ function ofKind({ cube, rows }, kind) {
   return { cube, rows: kept.subarray(0, count) };
 }
 
-/** @param {number[]} edges @param {number | undefined} low @param {number | undefined} high */
+/**
+ * @param {number[]} edges
+ * @param {number | undefined} low
+ * @param {number | undefined} high
+ */
 function widenToCells(edges, low, high) {
-  const inside = (/** @type {number} */ value) => value >= edges[0] && value < edges[edges.length - 1];
+  const inside = (/** @type {number} */ value) =>
+    value >= edges[0] && value < edges[edges.length - 1];
   return [
     low !== undefined && inside(low) ? edges[locate(edges, low)] : low,
     high !== undefined && inside(high) ? edges[locate(edges, high) + 1] - 1 : high,
   ];
 }
 
-/** @param {Trace} trace @param {Cube} cube @param {Ranges} ranges @returns {Ranges} */
+/**
+ * @param {Trace} trace
+ * @param {Cube} cube
+ * @param {Ranges} ranges
+ * @returns {Ranges}
+ */
 function rangesFor({ axes }, { step }, ranges) {
   if (step === 0) return ranges;
   const times = axes.times.filter((_, i) => i % step === 0 || i === axes.times.length - 1);
@@ -92,7 +123,10 @@ function rangesFor({ axes }, { step }, ranges) {
   return { from, to, min, max };
 }
 
-/** @param {Trace} trace @param {Subset} all */
+/**
+ * @param {Trace} trace
+ * @param {Subset} all
+ */
 function mappedRows(trace, all) {
   let kind = all.rows.length ? Infinity : trace.focusKind;
   for (let k = 0; k < all.rows.length && kind > 0; k++) {
@@ -104,11 +138,13 @@ function mappedRows(trace, all) {
 /**
  * Maps want the cube that is finest in time; tables the one with most values, unless a time is
  * selected.
- * @param {Trace} trace @param {State} state @returns {Picked}
+ * @param {Trace} trace
+ * @param {State} state
+ * @returns {Picked}
  */
 export function pick(trace, { filters, ranges }) {
-  const lostBy = (/** @type {Cube} */ cube) => filters.filter((filter) => (
-    !tellsApart(cube, dimensionOf(trace, filter), filter.value)));
+  const lostBy = (/** @type {Cube} */ cube) =>
+    filters.filter((filter) => !tellsApart(cube, dimensionOf(trace, filter), filter.value));
   const able = trace.cubes.filter((cube) => lostBy(cube).length === 0);
   if (able.length === 0) {
     const none = { cube: trace.cubes[trace.cubes.length - 1], rows: new Uint32Array() };

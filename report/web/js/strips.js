@@ -9,7 +9,8 @@ const STRIP_TICKS = 4;
 
 /**
  * The latency axis that holds all of `totals`, and a painter of strips along it.
- * @param {Trace} trace @param {Group[]} totals
+ * @param {Trace} trace
+ * @param {Group[]} totals
  */
 export function stripScale({ axes, unit }, totals) {
   const spreads = totals.map((total) => timeByLatency(axes, total));
@@ -21,24 +22,46 @@ export function stripScale({ axes, unit }, totals) {
   const ticks = scale.ticks(STRIP_TICKS).filter(({ at }) => at > 0.06 && at < 0.94);
 
   /** @param {Group} group */
-  const densityOf = (group) => timeByLatency(axes, group).slice(first, first + edges.length - 1)
-    .map((time, i) => time / (places[i + 1] - places[i]));
+  const densityOf = (group) =>
+    timeByLatency(axes, group)
+      .slice(first, first + edges.length - 1)
+      .map((time, i) => time / (places[i + 1] - places[i]));
 
-  /** Heights go by the square root, or all but the top few rows would be flat. @param {Float64Array} density @param {number} peak */
+  /**
+   * Heights go by the square root, or all but the top few rows would be flat.
+   * @param {Float64Array} density
+   * @param {number} peak
+   */
   function draw(density, peak) {
-    const steps = [...density].map((value, i) => (
-      `V${value > 0 ? (1 - Math.max(0.06, Math.sqrt(value / peak))).toFixed(3) : 1}H${places[i + 1].toFixed(4)}`));
-    return svg('svg', { class: 'strip', viewBox: '0 0 1 1', preserveAspectRatio: 'none', 'aria-hidden': 'true' },
+    const steps = [...density].map(
+      (value, i) =>
+        `V${value > 0 ? (1 - Math.max(0.06, Math.sqrt(value / peak))).toFixed(3) : 1}H${places[i + 1].toFixed(4)}`,
+    );
+    return svg(
+      'svg',
+      { class: 'strip', viewBox: '0 0 1 1', preserveAspectRatio: 'none', 'aria-hidden': 'true' },
       svg('path', { class: 'rule', d: ticks.map(({ at }) => `M${at} 0V1`).join('') }),
-      svg('path', { d: `M0 1${steps.join('')}V1z` }));
+      svg('path', { d: `M0 1${steps.join('')}V1z` }),
+    );
   }
 
   return {
-    heading: () => html('th', { scope: 'col', class: 'strip-column', title: 'Where the time went, by latency' },
-      html('div', { class: 'strip-axis' }, 'time by latency',
-        ...ticks.map(({ at, label }) => html('span', { style: `left:${100 * at}%` }, label)))),
+    heading: () =>
+      html(
+        'th',
+        { scope: 'col', class: 'strip-column', title: 'Where the time went, by latency' },
+        html(
+          'div',
+          { class: 'strip-axis' },
+          'time by latency',
+          ...ticks.map(({ at, label }) => html('span', { style: `left:${100 * at}%` }, label)),
+        ),
+      ),
 
-    /** A cell for each group, all to one height. @param {Group[]} groups */
+    /**
+     * A cell for each group, all to one height.
+     * @param {Group[]} groups
+     */
     cells(groups) {
       const densities = groups.map(densityOf);
       const peak = densities.reduce((most, density) => Math.max(most, ...density), 0);

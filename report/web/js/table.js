@@ -23,9 +23,18 @@ import { ROW } from './unpack.js';
 
 const FIRST_KIND_ROWS = 15;
 const OTHER_KIND_ROWS = 6;
-const KIND_NOTES = ['', 'waiting for something to do', 'spans that contain other rows, ranked by their own time'];
+const KIND_NOTES = [
+  '',
+  'waiting for something to do',
+  'spans that contain other rows, ranked by their own time',
+];
 
-/** Figures fall and names rise, unless reversed; numbers in names go by value. @param {Listing} listing @param {Group[]} groups @param {Column[]} columns */
+/**
+ * Figures fall and names rise, unless reversed; numbers in names go by value.
+ * @param {Listing} listing
+ * @param {Group[]} groups
+ * @param {Column[]} columns
+ */
 function sortGroups({ state, dimension }, groups, columns) {
   const key = state.sort.replace(/^-/, '');
   const column = columns.find(({ name }) => name === key);
@@ -40,24 +49,42 @@ function sortGroups({ state, dimension }, groups, columns) {
     .map(({ group }) => group);
 }
 
-/** @param {State} state @param {string} key @param {string} title */
+/**
+ * @param {State} state
+ * @param {string} key
+ * @param {string} title
+ */
 function sortHeading(state, key, title) {
   const sort = state.sort || 'share';
   const active = sort.replace(/^-/, '') === key;
   const rising = sort.startsWith('-') !== (key === 'name');
   const href = addressOf({ ...state, sort: sort === key ? `-${key}` : key });
-  return html('th', { scope: 'col', class: key !== 'name' && 'number', 'aria-sort': active && (rising ? 'ascending' : 'descending') },
-    html('a', { href, 'data-key': `sort ${key}` }, title));
+  return html(
+    'th',
+    {
+      scope: 'col',
+      class: key !== 'name' && 'number',
+      'aria-sort': active && (rising ? 'ascending' : 'descending'),
+    },
+    html('a', { href, 'data-key': `sort ${key}` }, title),
+  );
 }
 
-/** A value's rows of an earlier kind would take over the maps, so then the kind is named too. @param {Listing} listing @param {Group} group */
+/**
+ * A value's rows of an earlier kind would take over the maps, so then the kind is named too.
+ * @param {Listing} listing
+ * @param {Group} group
+ */
 function narrowedTo({ state, dimension, groups }, { code, kind }) {
   const narrowed = withFilter(state, dimension.name, dimension.names[code]);
   const shadowed = kind > 0 && groups.some((other) => other.code === code && other.kind < kind);
   return shadowed ? withFilter(narrowed, 'kind', KINDS[kind]) : narrowed;
 }
 
-/** @param {Listing} listing @param {Group} group */
+/**
+ * @param {Listing} listing
+ * @param {Group} group
+ */
 function nameCell(listing, group) {
   const { state, dimension } = listing;
   const value = dimension.names[group.code];
@@ -65,46 +92,107 @@ function nameCell(listing, group) {
   if (group.code === CODE.other) return html('th', { scope: 'row', class: 'folded' }, name);
   const text = dimension.texts.get(value);
   const without = addressOf(withFilter(state, dimension.name, value, true));
-  return html('th', { scope: 'row' }, html('div', { class: 'name' },
-    html('a', { class: 'pick', href: addressOf(narrowedTo(listing, group)), title: name, 'data-key': `row ${group.kind} ${group.code}` }, name),
-    html('a', { class: 'drop', href: without, title: 'Leave out', 'aria-label': `Leave out ${name}` }, '≠')),
-    text && html('code', { title: text }, text));
+  return html(
+    'th',
+    { scope: 'row' },
+    html(
+      'div',
+      { class: 'name' },
+      html(
+        'a',
+        {
+          class: 'pick',
+          href: addressOf(narrowedTo(listing, group)),
+          title: name,
+          'data-key': `row ${group.kind} ${group.code}`,
+        },
+        name,
+      ),
+      html(
+        'a',
+        { class: 'drop', href: without, title: 'Leave out', 'aria-label': `Leave out ${name}` },
+        '≠',
+      ),
+    ),
+    text && html('code', { title: text }, text),
+  );
 }
 
-/** @param {Listing} listing @param {Group} total @param {Column[]} columns @param {ReturnType<typeof stripScale>} strips */
+/**
+ * @param {State} state
+ * @param {Dimension} dimension
+ * @param {string} name
+ */
+export function matchesSearch({ search }, { texts }, name) {
+  return (
+    !search ||
+    `${formatName(name)}\n${texts.get(name) ?? ''}`.toLowerCase().includes(search.toLowerCase())
+  );
+}
+
+/**
+ * @param {Listing} listing
+ * @param {string} list
+ * @param {number} rest how many of its rows are not shown
+ */
+export function moreButton({ showMore }, list, rest) {
+  const label = `Show more (${formatCount(rest)} left)`;
+  return (
+    rest > 0 && button(label, { class: 'more', 'data-key': `more ${list}` }, () => showMore(list))
+  );
+}
+
+/**
+ * @param {Listing} listing
+ * @param {Group} total
+ * @param {Column[]} columns
+ * @param {ReturnType<typeof stripScale>} strips
+ */
 function kindBody(listing, total, columns, strips) {
   const { trace, state, dimension, groups, totals } = listing;
-  const search = state.search.toLowerCase();
-  const matches = (/** @type {string} */ name) => !search
-    || `${formatName(name)}\n${dimension.texts.get(name) ?? ''}`.toLowerCase().includes(search);
-  const found = groups.filter(({ kind, code }) => kind === total.kind && matches(dimension.names[code]));
+  const found = groups.filter(
+    ({ kind, code }) =>
+      kind === total.kind && matchesSearch(state, dimension, dimension.names[code]),
+  );
   const kind = KINDS[total.kind];
   const limit = listing.limit(kind, total === totals[0] ? FIRST_KIND_ROWS : OTHER_KIND_ROWS);
   const shown = sortGroups(listing, found, columns).slice(0, limit);
-  const stripCells = strips.cells(shown);
+  const rows = strips.cells(shown).map((strip, i) => {
+    const cells = columns.map((column) => figureCell('td', trace, column, shown[i]));
+    const [name, share] = [nameCell(listing, shown[i]), shareCell(shown[i], total)];
+    return html('tr', { class: 'group' }, name, share, ...cells, strip);
+  });
   const colspan = columns.length + 3;
-  const rest = found.length - shown.length;
-  return html('tbody', { 'data-kind': kind },
-    (totals.length > 1 || total.kind > 0) && html('tr', { class: 'kind' },
-      html('th', { colspan, scope: 'rowgroup' }, KIND_TITLES[total.kind], html('span', {}, KIND_NOTES[total.kind]))),
-    ...shown.map((group, i) => html('tr', { class: 'group' }, nameCell(listing, group), shareCell(group, total),
-      ...columns.map((column) => figureCell('td', trace, column, group)), stripCells[i])),
-    found.length === 0 && html('tr', {}, html('td', { colspan, class: 'note' }, 'No name matches the search.')),
-    rest > 0 && html('tr', {}, html('td', { colspan },
-      button(`Show more (${formatCount(rest)} left)`, { class: 'more', 'data-key': `more ${kind}` }, () => listing.showMore(kind)))));
+  const note = html('span', {}, KIND_NOTES[total.kind]);
+  const title = html('th', { colspan, scope: 'rowgroup' }, KIND_TITLES[total.kind], note);
+  const last = found.length
+    ? moreButton(listing, kind, found.length - shown.length)
+    : smallPrint('No name matches the search.');
+  const body = html('tbody', { 'data-kind': kind });
+  if (totals.length > 1 || total.kind > 0) body.append(html('tr', { class: 'kind' }, title));
+  for (const row of rows) body.append(row);
+  if (last) body.append(html('tr', {}, html('td', { colspan }, last)));
+  return body;
 }
 
-/** What the marks in a table mean, and what it cannot show. @param {Listing} listing @param {HTMLElement} table */
+/**
+ * What the marks in a table mean, and what it cannot show.
+ * @param {Listing} listing
+ * @param {HTMLElement} table
+ */
 export function tableNotes({ dimension, totals, groups }, table) {
   const { cube } = totals[0];
   const folded = groups.some(({ code }) => code === CODE.other) ? foldedCount(cube, dimension) : 0;
   const notes = [
     table.querySelector('.few') && '* Too few samples to differ from the maximum.',
-    totals.some(({ flags }) => flags & ROW.bucket) && '~ Estimated from buckets; point at a figure for its bounds.',
-    cube.step > 0 && 'This trace is large, so the page holds totals by cell: counts and times are '
-      + 'exact, and percentiles marked ~ are estimates.',
-    folded > 0 && `To keep the page small, "(other)" holds the ${formatMany(folded, 'lesser value')} `
-      + `of the trace's ${formatCount(dimension.total)}; the command above lists them all.`,
+    totals.some(({ flags }) => flags & ROW.bucket) &&
+      '~ Estimated from buckets; point at a figure for its bounds.',
+    cube.step > 0 &&
+      'This trace is large, so the page holds totals by cell: figures marked ~ are ' +
+        'estimates, and the others exact.',
+    folded > 0 &&
+      `To keep the page small, "(other)" holds the ${formatMany(folded, 'lesser value')} ` +
+        `of the trace's ${formatCount(dimension.total)}; the command above lists them all.`,
   ].filter(Boolean);
   return notes.length > 0 && smallPrint(notes.join(' '));
 }
@@ -114,10 +202,22 @@ export function dimensionTable(listing) {
   const { trace, state, dimension, totals } = listing;
   const columns = figureColumns(trace, totals);
   const strips = stripScale(trace, totals);
-  const table = html('table', { class: 'groups' },
-    html('thead', {}, html('tr', {}, sortHeading(state, 'name', formatName(dimension.name)),
-      sortHeading(state, 'share', 'share'), ...columns.map(({ name }) => sortHeading(state, name, name)),
-      strips.heading())),
-    ...totals.map((total) => kindBody(listing, total, columns, strips)));
+  const table = html(
+    'table',
+    { class: 'groups' },
+    html(
+      'thead',
+      {},
+      html(
+        'tr',
+        {},
+        sortHeading(state, 'name', formatName(dimension.name)),
+        sortHeading(state, 'share', 'share'),
+        ...columns.map(({ name }) => sortHeading(state, name, name)),
+        strips.heading(),
+      ),
+    ),
+    ...totals.map((total) => kindBody(listing, total, columns, strips)),
+  );
   return [html('div', { class: 'scroll' }, table), tableNotes(listing, table)];
 }

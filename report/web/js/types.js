@@ -33,8 +33,14 @@
  * @property {[string, string][]} texts
  */
 
-/** Inclusive. @typedef {{from?: number, to?: number, min?: number, max?: number}} Ranges */
-/** Columns [left, right), rows [bottom, top). @typedef {{left: number, right: number, bottom: number, top: number}} Box */
+/**
+ * Inclusive.
+ * @typedef {{from?: number, to?: number, min?: number, max?: number}} Ranges
+ */
+/**
+ * Columns [left, right), rows [bottom, top).
+ * @typedef {{left: number, right: number, bottom: number, top: number}} Box
+ */
 /** @typedef {{times: number[], latencies: number[], recorded: number[], focus: Box}} Axes */
 
 /**
@@ -86,8 +92,8 @@
  */
 
 /**
- * @typedef {Omit<Payload, 'cubes' | 'dimensions' | 'slowest'> &
- *   {cubes: Cube[], dimensions: Map<string, Dimension>, slowest: SlowEvent[]}} Trace
+ * @typedef {Omit<Payload, 'cubes' | 'dimensions' | 'slowest'> & {cubes: Cube[], dimensions:
+ *   Map<string, Dimension>, slowest: SlowEvent[]}} Trace
  */
 
 /** @typedef {{dimension: string, value: string, negated: boolean}} Filter */
@@ -103,6 +109,9 @@
  * @property {string} search
  */
 
-/** The true value lies in [low, high]. NaN means none. @typedef {{value: number, low: number, high: number, exact: boolean}} Estimate */
+/**
+ * The true value lies in [low, high]. NaN means none.
+ * @typedef {{value: number, low: number, high: number, exact: boolean}} Estimate
+ */
 
 export {};

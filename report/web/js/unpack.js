@@ -14,7 +14,10 @@ async function inflate(block) {
   const stream = new DecompressionStream('deflate');
   const writer = stream.writable.getWriter();
   const [plain] = await Promise.all([
-    new Response(stream.readable).arrayBuffer(), writer.write(bytes), writer.close()]);
+    new Response(stream.readable).arrayBuffer(),
+    writer.write(bytes),
+    writer.close(),
+  ]);
   return new Uint8Array(plain);
 }
 
@@ -26,7 +29,9 @@ export async function unpackJson(block) {
 /**
  * Fills `values` with the numbers at `offset`, and returns the offset after them. Bit operators
  * would cut them to 32 bits.
- * @param {Uint8Array} bytes @param {number} offset @param {Float64Array} values
+ * @param {Uint8Array} bytes
+ * @param {number} offset
+ * @param {Float64Array} values
  */
 function readNumbers(bytes, offset, values) {
   let next = offset;
@@ -43,11 +48,18 @@ function readNumbers(bytes, offset, values) {
   return next;
 }
 
-/** The columns of several tables, end to end. @param {string[]} blocks @param {number} width */
+/**
+ * The columns of several tables, end to end.
+ * @param {string[]} blocks
+ * @param {number} width
+ */
 async function unpackTables(blocks, width) {
   const one = new Float64Array(1);
-  const tables = (await Promise.all(blocks.map(inflate))).map((bytes) => (
-    { bytes, offset: readNumbers(bytes, 0, one), length: one[0] }));
+  const tables = (await Promise.all(blocks.map(inflate))).map((bytes) => ({
+    bytes,
+    offset: readNumbers(bytes, 0, one),
+    length: one[0],
+  }));
   const total = tables.reduce((sum, table) => sum + table.length, 0);
   const columns = Array.from({ length: width }, () => new Float64Array(total));
   const starts = [0];
@@ -62,7 +74,11 @@ async function unpackTables(blocks, width) {
   return { columns, starts };
 }
 
-/** The cell that holds `value`; the outer ones absorb what lies beyond. @param {number[]} edges @param {number} value */
+/**
+ * The cell that holds `value`; the outer ones absorb what lies beyond.
+ * @param {number[]} edges
+ * @param {number} value
+ */
 export function locate(edges, value) {
   let first = 0;
   for (let cells = edges.length - 1; cells > 1; cells -= cells >> 1) {
@@ -71,7 +87,12 @@ export function locate(edges, value) {
   return first;
 }
 
-/** Undoes the differences, in place. @param {Rows} rows @param {number} first @param {number} last */
+/**
+ * Undoes the differences, in place.
+ * @param {Rows} rows
+ * @param {number} first
+ * @param {number} last
+ */
 function restoreRows(rows, first, last) {
   const { flags, end, from, to, latency, low, high, count, sum, self, bytes, logLine } = rows;
   for (let i = first; i < last; i++) {
@@ -88,7 +109,11 @@ function restoreRows(rows, first, last) {
   }
 }
 
-/** @param {Rows} rows @param {Float64Array} kinds by set @param {Axes} axes */
+/**
+ * @param {Rows} rows
+ * @param {Float64Array} kinds by set
+ * @param {Axes} axes
+ */
 function placeRows(rows, kinds, { times, latencies }) {
   let x = 0;
   for (let i = 0; i < rows.length; i++) {
@@ -99,15 +124,32 @@ function placeRows(rows, kinds, { times, latencies }) {
   }
 }
 
-/** @param {PackedCube} packed @param {Axes} axes @returns {Promise<Cube>} */
+/**
+ * @param {PackedCube} packed
+ * @param {Axes} axes
+ * @returns {Promise<Cube>}
+ */
 export async function unpackCube({ step, keep, sets, parts }, axes) {
   const [links, { columns, starts }] = await Promise.all([
-    unpackTables([sets], SET_FIELDS), unpackTables(parts, ROW_FIELDS)]);
+    unpackTables([sets], SET_FIELDS),
+    unpackTables(parts, ROW_FIELDS),
+  ]);
   const [stem, dimension, code, kind] = links.columns;
   const [set, flags, end, from, to, latency, low, high, count, sum, self, bytes, logLine] = columns;
   const { length } = set;
   const rows = {
-    length, end, from, to, latency, low, high, count, sum, self, bytes, logLine,
+    length,
+    end,
+    from,
+    to,
+    latency,
+    low,
+    high,
+    count,
+    sum,
+    self,
+    bytes,
+    logLine,
     set: new Uint32Array(set),
     flags: new Uint8Array(flags),
     kind: new Uint8Array(length),
