@@ -119,11 +119,13 @@ function listen(trace, redraw) {
 }
 
 /**
- * The live parts say all that these sections do. A large trace keeps their exact figures.
+ * The live parts say all that these sections do. A large trace keeps the exact percentiles.
  * @param {Trace} trace
  */
 function dropRepeatedSections(trace) {
-  const repeated = trace.cubes[0].step ? ['histogram'] : ['histogram', 'groups', 'slowest', 'top'];
+  const repeated = trace.cubes[0].step
+    ? ['histogram', 'slowest']
+    : ['histogram', 'slowest', 'groups'];
   for (const id of repeated) {
     document.querySelectorAll(`[data-section="${id}"]`).forEach((section) => section.remove());
   }

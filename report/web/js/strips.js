@@ -6,6 +6,21 @@ import { latencyScale } from './scales.js';
 /** @import {Trace} from './types.js' */
 
 const STRIP_TICKS = 4;
+const LEAST_HEIGHT = 0.05;
+
+/**
+ * An SVG path in the unit square.
+ * @param {number[]} places of the rows' edges
+ * @param {Float64Array} density
+ * @param {number} peak the density at full height
+ */
+function outline(places, density, peak) {
+  const steps = [...density].map((value, i) => {
+    const height = value > 0 ? Math.max(LEAST_HEIGHT, value / peak) : 0;
+    return `V${(1 - height).toFixed(3)}H${places[i + 1].toFixed(4)}`;
+  });
+  return `M0 1${steps.join('')}V1z`;
+}
 
 /**
  * The latency axis that holds all of `totals`, and a painter of strips along it.
@@ -28,22 +43,18 @@ export function stripScale({ axes, unit }, totals) {
       .map((time, i) => time / (places[i + 1] - places[i]));
 
   /**
-   * Heights go by the square root, or all but the top few rows would be flat.
+   * The pale shape is to the row's own height, so that a minor row still shows one.
    * @param {Float64Array} density
    * @param {number} peak
    */
-  function draw(density, peak) {
-    const steps = [...density].map(
-      (value, i) =>
-        `V${value > 0 ? (1 - Math.max(0.06, Math.sqrt(value / peak))).toFixed(3) : 1}H${places[i + 1].toFixed(4)}`,
-    );
-    return svg(
+  const draw = (density, peak) =>
+    svg(
       'svg',
       { class: 'strip', viewBox: '0 0 1 1', preserveAspectRatio: 'none', 'aria-hidden': 'true' },
       svg('path', { class: 'rule', d: ticks.map(({ at }) => `M${at} 0V1`).join('') }),
-      svg('path', { d: `M0 1${steps.join('')}V1z` }),
+      svg('path', { class: 'own', d: outline(places, density, Math.max(...density)) }),
+      svg('path', { d: outline(places, density, peak) }),
     );
-  }
 
   return {
     heading: () =>
