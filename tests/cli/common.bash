@@ -14,6 +14,8 @@ json() {
     local filter=$1
     shift
     "$LATREPORT" --json "$@" 2>"$BATS_TEST_TMPDIR/json.stderr" | jq -cr "$filter"
+    # Two failures must not pass for two equal results.
+    [ "${PIPESTATUS[0]}" -le 1 ] || echo "failed ($RANDOM): $(cat "$BATS_TEST_TMPDIR/json.stderr")"
 }
 
 # same ACTUAL EXPECTED
