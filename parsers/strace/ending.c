@@ -111,6 +111,14 @@ static ALWAYS_INLINE bool find_plain_result(struct span text, struct record *rec
     return true;
 }
 
+static bool ends_in_string(struct span text)
+{
+    bool inside = false;
+    for (size_t i = 0; i < text.length; i += 1 + (inside && text.data[i] == '\\'))
+        inside ^= text.data[i] == '"';
+    return inside;
+}
+
 static enum ending read_untimed_ending(struct span text, struct record *record)
 {
     record->arguments = text;
@@ -126,8 +134,10 @@ static enum ending read_untimed_ending(struct span text, struct record *record)
     }
     bool unreadable = span_ends(text, "? <unavailable>");
     text.length -= unreadable ? strlen(" <unavailable>") : 0;
-    if (!find_result(text, record))
+    if (!find_result(text, record) || ends_in_string(record->arguments)) {
+        record->arguments = text;
         return ENDING_NONE;
+    }
     return unreadable               ? ENDING_UNREADABLE
            : span_ends(text, "= ?") ? ENDING_NO_RETURN
                                     : ENDING_UNTIMED;
