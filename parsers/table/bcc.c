@@ -21,27 +21,11 @@ struct table_reader {
     size_t shortest_row;
 };
 
-/* "Tracing ext4 operations slower than 10 ms", "... higher than 10000 us", or no threshold. */
-static bool read_banner(struct table_reader *table, struct span line, int64_t number)
+static bool read_banner(struct table_reader *table, struct span line)
 {
-    const char *start = span_find(line, "Tracing ");
-    if (!start)
-        return false;
     int64_t threshold = 0;
-    const char *than = span_find(line, "er than ");
-    if (than) {
-        struct span rest = span_skip(span_between(than, span_end(line)), strlen("er than "));
-        struct span amount = span_word(&rest), unit = span_trim_left(rest);
-        size_t letters = 0;
-        while (letters < unit.length && is_letter(unit.data[letters]))
-            letters++;
-        int64_t scale = time_unit_ns(span_head(unit, letters));
-        if (!scale || !parse_decimal(amount, scale, &threshold) || threshold < 0 ||
-            threshold > LATENCY_MAX) {
-            reader_skip(table->reader, number, "the banner's threshold is unreadable");
-            return true;
-        }
-    }
+    if (!parse_banner(line, &threshold))
+        return false;
     if (table->has_banner && table->rows > 0 && threshold != table->banner_threshold)
         reader_warn(table->reader, "holds recordings made with different thresholds, whose "
                                    "percentiles cannot be compared; split the file at its banners");
@@ -251,8 +235,7 @@ static void read_line(struct table_reader *table, struct line line)
         begin_table(table, &header);
         return;
     }
-    if (read_banner(table, line.text, line.number) || table->header.count == 0 ||
-        is_table_chatter(line.text))
+    if (read_banner(table, line.text) || table->header.count == 0 || is_table_chatter(line.text))
         return;
     /* A query may go on over several lines, a stack may follow a call, and a title may have two. */
     bool continues = line.terminated && (table->has_queries || table->has_functions);

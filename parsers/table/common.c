@@ -15,6 +15,24 @@ const struct option_spec table_options[] = {
     {0},
 };
 
+bool parse_banner(struct span line, int64_t *threshold)
+{
+    const char *than = span_find(line, "er than ");
+    *threshold = 0;
+    if (!span_find(line, "Tracing "))
+        return false;
+    if (!than)
+        return true;
+    struct span rest = span_skip(span_between(than, span_end(line)), strlen("er than "));
+    struct span amount = span_word(&rest), unit = span_trim_left(rest);
+    size_t letters = 0;
+    while (letters < unit.length && is_letter(unit.data[letters]))
+        letters++;
+    int64_t scale = time_unit_ns(span_head(unit, letters));
+    return scale && parse_decimal(amount, scale, threshold) && *threshold >= 0 &&
+           *threshold <= LATENCY_MAX;
+}
+
 bool apply_recorded_above(struct reader *reader)
 {
     const char *text = settings_get(reader->options->settings, "recorded-above");

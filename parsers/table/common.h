@@ -5,6 +5,10 @@
 
 extern const struct option_spec table_options[];
 
+/* Reads "Tracing ext4 operations slower than 10 ms" or "... higher than 10000 us"; a banner that
+ * names no threshold gives 0. */
+bool parse_banner(struct span line, int64_t *threshold);
+
 /* Sets the input's threshold from --recorded-above, if that is given. */
 bool apply_recorded_above(struct reader *reader) MUST_CHECK;
 /* For output that has lost its banner: says that fast operations may be missing, unless the

@@ -34,16 +34,35 @@ static struct span gather_head(struct lines *lines, struct buffer *storage)
     return head;
 }
 
+/* A tool's table may come through a spreadsheet, or have columns that bcc-table does not know. */
+static void read_banners(struct reader *reader, struct span text, const struct csv_head *head)
+{
+    struct span line;
+    int64_t threshold = 0;
+    for (int64_t number = 1; number < head->header_line && span_line(&text, &line); number++)
+        if (reader->input->unit == UNIT_NS && parse_banner(line, &threshold))
+            reader->input->threshold = MAX(reader->input->threshold, threshold);
+}
+
+static bool read_with_head(struct reader *reader, struct span start, const struct csv_head *head)
+{
+    struct csv_layout layout;
+    bool chosen = csv_layout_choose(&layout, head, reader);
+    if (chosen)
+        read_banners(reader, start, head);
+    bool read = chosen && csv_read_body(reader, head, &layout, start);
+    csv_layout_free(&layout);
+    return read;
+}
+
 static bool read_table(struct reader *reader)
 {
     struct buffer text = {0};
     struct span start = gather_head(reader->lines, &text);
     struct csv_head head;
-    struct csv_layout layout = {0};
     bool read = false;
     if (csv_head_find(start, &head))
-        read = csv_layout_choose(&layout, &head, reader) &&
-               csv_read_body(reader, &head, &layout, start);
+        read = read_with_head(reader, start, &head);
     else if (head.has_header)
         reader_pass_over(reader,
                          "a header, but no rows of numbers with as many fields under it; "
@@ -52,7 +71,6 @@ static bool read_table(struct reader *reader)
         reader_fail(reader, 0,
                     "no table of numbers; give a header such as \"time,latency_ms\" and "
                     "a row for each operation");
-    csv_layout_free(&layout);
     csv_head_free(&head);
     buffer_free(&text);
     return read;

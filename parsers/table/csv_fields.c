@@ -5,6 +5,7 @@
 #endif
 
 #include "base/alloc.h"
+#include "base/number.h"
 #include "input/lines.h"
 
 /* Counts on past the limit, so that the caller notices. */
@@ -150,4 +151,37 @@ struct span csv_copy_padded(struct buffer *storage, struct span text)
     buffer_append(storage, text.data, text.length);
     buffer_repeat(storage, " ", TEXT_PADDING);
     return (struct span){storage->data + TEXT_PADDING, text.length};
+}
+
+static bool is_integer_or_empty(struct span cell)
+{
+    uint64_t value = 0;
+    span_eat(&cell, "-");
+    return cell.length == 0 || span_is(cell, "LL_MAX") ||
+           (take_unsigned(&cell, &value) && cell.length == 0);
+}
+
+void csv_rejoin_slower_names(struct csv_fields *fields, struct span record)
+{
+    enum { TASK = 1, PID, TYPE, BYTES, OFFSET, LATENCY, FILE_NAME, FIELD_COUNT };
+    struct span *cells = fields->items;
+    if (span_find(record, "\"")) { /* then the cells are copies, and the quote is part of a name */
+        struct span rest = record;
+        for (fields->count = 0;
+             fields->count < CSV_MAX_FIELDS && span_field(&rest, ',', &cells[fields->count]);)
+            fields->count++;
+    }
+    for (size_t extra = 0; extra + FIELD_COUNT <= fields->count; extra++) {
+        const struct span *at = cells + extra;
+        if (at[TYPE].length != 1 || !is_letter(at[TYPE].data[0]) || !is_integer_or_empty(at[PID]) ||
+            !is_integer_or_empty(at[BYTES]) || !is_integer_or_empty(at[OFFSET]) ||
+            !is_integer_or_empty(at[LATENCY]))
+            continue;
+        struct span file = span_trim(span_between(at[FILE_NAME].data, span_end(record)));
+        cells[TASK] = span_between(cells[TASK].data, span_end(at[TASK]));
+        memmove(&cells[PID], &at[PID], (FILE_NAME - PID) * sizeof *cells);
+        cells[FILE_NAME] = file;
+        fields->count = FIELD_COUNT;
+        return;
+    }
 }

@@ -28,6 +28,11 @@ enum csv_split {
 enum csv_split csv_split(struct csv_fields *fields, struct span record, char separator);
 void csv_fields_free(struct csv_fields *fields);
 
+/* The *slower tools quote nothing, so commas in TASK and FILE make extra fields. What lies between
+ * them shows where they are: PID, TYPE, BYTES, OFFSET_b and LATENCY_us. Call this after a split
+ * that gave too many. */
+void csv_rejoin_slower_names(struct csv_fields *fields, struct span record);
+
 /* Whether the line opens or closes a quoted field: it has an odd number of quotes. */
 bool csv_toggles_quotes(struct span line);
 

@@ -20,6 +20,7 @@ struct record {
 struct records {
     struct record *items;
     size_t count, capacity;
+    size_t slower_width; /* the columns of a *slower tool's header, once one has been seen */
 };
 
 static bool is_value(struct span cell)
@@ -93,16 +94,27 @@ static bool is_rule(struct span line)
     return true;
 }
 
+static enum csv_split split_row(const struct records *records, struct span text, char separator,
+                                struct csv_fields *fields)
+{
+    enum csv_split split = csv_split(fields, uncomment(text), separator);
+    if (split == SPLIT_WHOLE && records->slower_width > 0 && fields->count > records->slower_width)
+        csv_rejoin_slower_names(fields, text);
+    return split;
+}
+
 static void list_records(struct span text, char separator, size_t limit, struct csv_fields *fields,
                          struct records *records)
 {
     struct span line;
-    records->count = 0;
+    records->count = records->slower_width = 0;
     for (int64_t number = 1; records->count < limit && span_line(&text, &line); number++) {
         int64_t first = number;
         if (is_rule(line) || span_starts(line, "$ ") || span_starts(line, "```"))
             continue;
-        enum csv_split split = csv_split(fields, uncomment(line), separator);
+        enum csv_split split = split_row(records, line, separator, fields);
+        if (separator == ',' && span_starts(line, "ENDTIME_"))
+            records->slower_width = fields->count;
         if (split == SPLIT_OPEN) {
             number += join_quoted_lines(&line, &text);
             split = csv_split(fields, uncomment(line), separator);
@@ -243,7 +255,7 @@ static void keep_table(struct csv_head *head, const struct records *records, str
     for (size_t i = table.index; i < records->count; i++) {
         if (!fits(&records->items[i], first, table.separator))
             continue;
-        csv_split(fields, uncomment(records->items[i].text), table.separator);
+        split_row(records, records->items[i].text, table.separator, fields);
         for (size_t at = 0; at < head->columns; at++)
             strings_add(&head->cells, "%.*s",
                         SPAN_ARGS(at < fields->count ? fields->items[at] : SPAN("")));

@@ -145,40 +145,6 @@ static enum row_status parse_latency_cell(const struct csv_layout *layout, struc
     }
 }
 
-static bool is_integer_or_empty(struct span cell)
-{
-    uint64_t value = 0;
-    span_eat(&cell, "-");
-    return cell.length == 0 || (take_unsigned(&cell, &value) && cell.length == 0);
-}
-
-/* The *slower tools quote nothing, so commas in TASK and FILE make extra fields. What lies between
- * them shows where they are: PID, TYPE, BYTES, OFFSET_b and LATENCY_us. */
-static void rejoin_slower_names(struct csv_fields *fields, struct span record)
-{
-    enum { TASK = 1, PID, TYPE, BYTES, OFFSET, LATENCY, FILE_NAME, FIELD_COUNT };
-    struct span *cells = fields->items;
-    if (span_find(record, "\"")) { /* then the cells are copies, and the quote is part of a name */
-        struct span rest = record;
-        for (fields->count = 0;
-             fields->count < CSV_MAX_FIELDS && span_field(&rest, ',', &cells[fields->count]);)
-            fields->count++;
-    }
-    for (size_t extra = 0; extra + FIELD_COUNT <= fields->count; extra++) {
-        const struct span *at = cells + extra;
-        if (at[TYPE].length != 1 || !is_letter(at[TYPE].data[0]) || !is_integer_or_empty(at[PID]) ||
-            !is_integer_or_empty(at[BYTES]) || !is_integer_or_empty(at[OFFSET]) ||
-            !is_integer_or_empty(at[LATENCY]))
-            continue;
-        struct span file = span_trim(span_between(at[FILE_NAME].data, span_end(record)));
-        cells[TASK] = span_between(cells[TASK].data, span_end(at[TASK]));
-        memmove(&cells[PID], &at[PID], (FILE_NAME - PID) * sizeof *cells);
-        cells[FILE_NAME] = file;
-        fields->count = FIELD_COUNT;
-        return;
-    }
-}
-
 /* Pads or trims the fields to the table's width, if that loses nothing. */
 static enum row_status fit_fields(struct csv_fields *fields, const struct csv_layout *layout,
                                   struct span record)
@@ -189,7 +155,7 @@ static enum row_status fit_fields(struct csv_fields *fields, const struct csv_la
     if (filled == 0)
         return ROW_EMPTY;
     if (filled > layout->columns && layout->dialect == DIALECT_SLOWER && layout->separator == ',') {
-        rejoin_slower_names(fields, record);
+        csv_rejoin_slower_names(fields, record);
         filled = fields->count;
     }
     if (filled > layout->columns)

@@ -56,17 +56,29 @@ static void apply_default_threshold(struct view *view, struct strings *notes)
 static void explain_empty_list(const struct view *view, struct extent before, struct strings *notes)
 {
     if (before.events == 0)
-        strings_add(notes, "no operation is selected; widen --min or the other filters");
+        strings_add(notes, "no operation is selected; widen the filters");
     else
         strings_add(notes, "no operation took %s or more, the slowest %s; lower --min",
                     format_latency_round(view->min, view->unit).text,
                     format_latency(before.max, view->unit).text);
 }
 
+/* The threshold has no say in which kind is listed: if no work is slow, idle waits still are not.
+ */
+static struct view *focus_whatever_threshold(const struct view *selection)
+{
+    struct view *all = view_copy(selection);
+    all->min = INT64_MIN;
+    struct view *focus = view_focus(all, NULL);
+    view_free(all);
+    return focus;
+}
+
 static enum status list_events(const struct view *selection, const struct request *request)
 {
-    struct view *view = view_focus(selection, NULL);
+    struct view *view = focus_whatever_threshold(selection);
     struct extent before = view_extent(view);
+    view->min = selection->min;
     struct strings notes = {0};
     collect_warnings(view->store, &notes);
     if (view->store->buckets.count > 0)

@@ -37,6 +37,7 @@ TIME     COMM     PID     T BYTES     OFF_KB     LAT(ms) FILENAME
 @test "slow leaves out idle waits, and says why a list is empty" {
     same "$(latreport slow "$T/perf-trace.txt" 2>notes)" ""
     contains "$(<notes)" "the slowest 252"
+    same "$(latreport slow "$T/perf-trace.txt" --min 10 2>/dev/null)" ""
     contains "$(latreport slow "$T/perf-trace.txt" --where kind=idle)" clock_nanosleep
 }
 

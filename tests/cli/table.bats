@@ -55,6 +55,8 @@ BY_OP='[.groups[] | [.key[0], .count, .errors, .sum]] | sort'
     same "$(json .span_ns "$T/lustreslower.csv")" 49750000
     sed 1s/ENDTIME_us/ENDTIME_ns/ "$T/lustreslower.csv" >libbpf.csv
     same "$(json .span_ns libbpf.csv)" 15010000
+    head -n 2 "$T/lustreslower.csv" >commas.csv
+    same "$(json '.groups[0] | .key + [.sum]' commas.csv --by comm,file)" '["a,b","x,y.txt",250000]'
 }
 
 @test "aliext4writeslower: stage sums equal awk's" {
@@ -101,6 +103,12 @@ BY_OP='[.groups[] | [.key[0], .count, .errors, .sum]] | sort'
     printf '%s\n' 'COMM           PID    LAT(ms)             RVAL FUNC' \
         'cat            12        3.00               2a vfs_read 0x1' '    do_syscall_64' >func.txt
     same "$(json "$BY_OP" func.txt --strict)" '[["vfs_read",1,0,3000000]]'
+}
+
+@test "a table with an unknown column still gives its threshold" {
+    printf '%s\n' 'Tracing things slower than 5 ms' 'TIME     PID  ZONE LAT(ms)' '09:00:00 77   east    6.00' >new.txt
+    same "$(json '.groups[0] | .key + [.sum]' new.txt --by zone)" '["east",6000000]'
+    contains "$(json .warnings new.txt)" "slower than 5 ms"
 }
 
 @test "dbslower keeps a query's verb and none of its literals" {
