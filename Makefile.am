@@ -3,9 +3,11 @@ AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I$(srcdir)/src -I$(srcdir) $
 # No fused multiply-add, so that every processor draws the same pictures.
 AM_CFLAGS = -std=c11 -pthread -ffp-contract=off $(WARNING_CFLAGS)
 LDADD = liblatreport.a $(DEPENDENCY_LIBS) -lm
+ARFLAGS = cr
+# So that the total is the last line of `make check`.
+AM_MAKEFLAGS = --no-print-directory
 
 # Everything but src/cli is a library, which the tests link too.
-ARFLAGS = cr
 bin_PROGRAMS = latreport
 noinst_LIBRARIES = liblatreport.a
 latreport_SOURCES =
@@ -15,7 +17,7 @@ unit_tests =
 EXTRA_PROGRAMS =
 BUILT_SOURCES =
 CLEANFILES = $(EXTRA_PROGRAMS)
-EXTRA_DIST = README README.md autogen.sh quickstart docs fixtures tests/bench tests/cli tests/run
+EXTRA_DIST = README autogen.sh quickstart docs fixtures tests/bench tests/cli tests/run
 
 include mk/core.am
 include mk/figures.am
@@ -26,6 +28,7 @@ include mk/oracle.am
 include mk/web.am
 include mk/compare.am
 include mk/findings.am
+include mk/package.am
 
 if HAVE_CMOCKA
 check_PROGRAMS = $(unit_tests)
