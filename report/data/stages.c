@@ -9,7 +9,7 @@ void json_stages_member(struct buffer *out, const struct view *view)
     int64_t sums[COLUMN_LIMIT];
     bool any = false;
     stage_sums(view, sums);
-    for (column stage = 0; stage < COLUMN_LIMIT; stage++) {
+    for (column stage = 0; stage < (column)COLUMN_LIMIT; stage++) {
         if (sums[stage] == ABSENT)
             continue;
         const struct column_info *info = &view->store->columns[stage];

@@ -42,7 +42,7 @@ column stage_parent(const struct store *store, column stage)
 
 static void add_children(struct stage_tree *tree, const struct store *store, column parent)
 {
-    for (column stage = 0; stage < COLUMN_LIMIT; stage++) {
+    for (column stage = 0; stage < (column)COLUMN_LIMIT; stage++) {
         if (!(tree->columns & COLUMN_BIT(stage)) || store->columns[stage].beside)
             continue;
         column nearest = stage_parent(store, stage);
@@ -129,7 +129,7 @@ static void visit_sums(void *context, __attribute__((unused)) unsigned worker,
                        const struct batch *batch)
 {
     int64_t *sums = context;
-    for (column stage = COLUMN_BUILT_IN_COUNT; stage < COLUMN_LIMIT; stage++)
+    for (column stage = COLUMN_BUILT_IN_COUNT; stage < (column)COLUMN_LIMIT; stage++)
         for (size_t row = 0; batch->columns[stage] && row < batch->count; row++)
             if (batch->columns[stage][row] != ABSENT)
                 sums[stage] = saturating_add(MAX(sums[stage], 0), batch->columns[stage][row]);
@@ -237,7 +237,7 @@ struct stage_profile stage_profile_measure(const struct view *view)
     int64_t sums[COLUMN_LIMIT];
     uint64_t columns = 0;
     stage_sums(view, sums);
-    for (column stage = 0; stage < COLUMN_LIMIT; stage++)
+    for (column stage = 0; stage < (column)COLUMN_LIMIT; stage++)
         if (sums[stage] != ABSENT)
             columns |= COLUMN_BIT(stage);
     if (!columns)
@@ -245,7 +245,7 @@ struct stage_profile stage_profile_measure(const struct view *view)
 
     struct measurement measurement = {.tree = tree_of(store, columns), .profile = &profile};
     list_stacked_parts(&profile, store, &measurement.tree, COLUMN_LATENCY);
-    for (column stage = 0; stage < COLUMN_LIMIT; stage++)
+    for (column stage = 0; stage < (column)COLUMN_LIMIT; stage++)
         if ((columns & COLUMN_BIT(stage)) && store->columns[stage].beside)
             *ARRAY_PUSH(&profile.parts) = (struct stage_part){
                 .name = xstrdup(store->columns[stage].name), .beside = true, .stage = stage};
