@@ -7,6 +7,7 @@
 #define NAME_WIDTH 268
 #define FIGURE_WIDTH 104 /* of each column of numbers on the right */
 #define MAP_ROW_HEIGHT 25
+#define STRIPS 12
 #define STRIPS_HEIGHT 620
 
 /* One grid of one column for each group, and a last one for the groups passed over. */

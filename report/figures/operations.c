@@ -4,6 +4,7 @@
 #include "report/figures/pictures.h"
 
 #define PANELS 12
+#define MOST_PANELS 18
 #define PANELS_OF_OTHER_KINDS 3
 #define PANEL_GAP 30
 #define CAPTION_HEIGHT 46
@@ -144,8 +145,8 @@ double draw_operations(struct canvas *canvas, const struct scene *scene)
     if (scene->count == 0)
         return draw_scene_notes(canvas, draw_empty_scene(canvas, y, scene), scene, 0, NULL);
 
-    size_t limit = scene_series_limit(scene, scene->one_interval ? STRIPS : PANELS,
-                                      scene->one_interval ? MAX_SERIES : 2 * PANELS - 6);
+    size_t limit =
+        scene_series_limit(scene, PANELS, scene->one_interval ? MAX_SERIES : MOST_PANELS);
     struct series series = series_pick(summary->groups, summary->focus_kind, limit,
                                        MIN(PANELS_OF_OTHER_KINDS, limit / 2));
     char *dimensions = scene_dimensions(scene);

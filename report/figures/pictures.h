@@ -20,7 +20,6 @@ double draw_scene_map(struct canvas *canvas, double top, double height, const st
 /* A heat map of the top `limit` groups against latency. */
 double draw_group_map(struct canvas *canvas, double top, size_t limit, const struct scene *scene,
                       enum measure measure);
-/* A histogram for each of the series, of its operations or of its time. STRIPS is a good number. */
-#define STRIPS 12
+/* A histogram for each of the series, of its operations or of its time. */
 double draw_group_strips(struct canvas *canvas, double top, const struct scene *scene,
                          const struct series *series, enum measure measure);
