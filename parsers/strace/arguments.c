@@ -78,7 +78,7 @@ static void read_futex(struct span rest, struct record *record)
     span_field(&rest, ',', &address);
     record->futex_wait = span_eat(&rest, " ") && is_futex_wait(skip_argument_name(rest));
     if (record->futex_wait && span_starts(address, "0x"))
-        record->subject = address;
+        record->subject = hashed(address);
 }
 
 void read_arguments(struct record *record)
@@ -96,14 +96,15 @@ void read_arguments(struct record *record)
         else if (span_eat(&rest, "AT_FDCWD") || span_eat(&rest, "-100"))
             record->fd = CWD_FD;
         if (*rest.data == '<')
-            record->fd_mark = take_mark(&rest);
+            record->fd_mark = hashed(take_mark(&rest));
     }
     if (flags & SYSCALL_PATH) {
         const char *context_end = span_starts(rest, " [") ? span_find(rest, "], ") : NULL;
         rest = context_end ? span_between(context_end + 1, span_end(rest)) : rest;
         span_eat(&rest, ", ");
         rest = skip_argument_name(rest);
-        take_string(&rest, &record->subject);
+        if (take_string(&rest, &record->subject.text))
+            record->subject = hashed(record->subject.text);
     } else if (flags & SYSCALL_FUTEX) {
         read_futex(rest, record);
     }

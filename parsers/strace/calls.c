@@ -7,7 +7,7 @@
 static ALWAYS_INLINE value_id op_of(struct parser *parser, const struct record *record)
 {
     if (UNLIKELY(!record->syscall))
-        return name_text(parser->names, DIM_OP, NO_VALUE, record->name);
+        return name_text(parser->names, DIM_OP, NO_VALUE, hashed(record->name));
     value_id *op = &parser->names->ops[record->syscall - parser->layout.syscalls->slots];
     if (UNLIKELY(*op == NO_VALUE))
         *op = labels_value(&parser->store->labels, DIM_OP, record->syscall->name);
@@ -29,9 +29,9 @@ static ALWAYS_INLINE bool has_effect(const struct syscall *syscall)
 
 static set_id labels_of_open_call(struct parser *parser, struct task *task)
 {
-    struct row_labels key = {thread_labels(parser, task), task->open.op, task->open.object,
-                             NO_VALUE};
-    return name_row(parser->names, key, task->open.idle);
+    struct row_labels key = {thread_labels(parser, task), task->open.op * 2 + task->open.idle,
+                             task->open.object, NO_VALUE};
+    return name_row(parser->names, key);
 }
 
 /* With -r, a call that starts before its thread's last one ended shows that deltas are missing. */
@@ -53,13 +53,14 @@ static ALWAYS_INLINE void add_row(struct parser *parser, struct task *task, cons
                                   const struct record *ending)
 {
     struct store *store = parser->store;
-    struct row_labels key = {thread_labels(parser, task), call->op, call->object, NO_VALUE};
-    if (ending->error.length > 0) {
+    struct row_labels key = {thread_labels(parser, task), call->op * 2 + call->idle, call->object,
+                             NO_VALUE};
+    if (ending->error.text.length > 0) {
         key.error = name_text(parser->names, DIM_ERRNO, NO_VALUE, ending->error);
-        key.object = span_is(ending->error, "EBADF") ? NO_VALUE : key.object;
+        key.object = span_is(ending->error.text, "EBADF") ? NO_VALUE : key.object;
     }
     int64_t end = call->start + ending->duration;
-    parser->stack_row = name_row(parser->names, key, call->idle);
+    parser->stack_row = name_row(parser->names, key);
     store_add_event(store, parser->stack_row, end, ending->duration);
     store_set(store, COLUMN_LOG_LINE, call->line);
     unsigned flags = call->syscall ? call->syscall->flags : 0;
@@ -196,7 +197,7 @@ void take_call(struct parser *parser, struct task *task, const struct record *re
 /* A futex call whose first half is missing: only a wait fails in these ways or takes this long. */
 static bool looks_like_wait(const struct record *record)
 {
-    return record->ending != ENDING_TIMED || record->error.length > 0 ||
+    return record->ending != ENDING_TIMED || record->error.text.length > 0 ||
            (record->result == 0 && record->duration >= NS_PER_MS);
 }
 

@@ -19,41 +19,37 @@ void names_free(struct names *names)
 static value_id intern(struct names *names, dimension dim, value_id folder, struct span escaped)
 {
     struct buffer *text = &names->scratch;
-    buffer_clear(text);
-    unescape(text, span_head(escaped, 4 * VALUE_LIMIT));
-    struct span name = buffer_span(text);
-    while (dim == DIM_FILE && name.length > 2 && span_eat(&name, "./"))
+    while (dim == DIM_FILE && escaped.length > 2 && span_eat(&escaped, "./"))
         continue;
-    if (folder == NO_VALUE || span_starts(name, "/"))
-        return labels_value(names->labels, dim, name);
-    const char *base = labels_text(names->labels, folder);
-    if (span_is(name, ".") || span_is(name, "./"))
+    if (folder != NO_VALUE && (span_is(escaped, ".") || span_is(escaped, "./")))
         return folder;
-    if (strcmp(base, ".") == 0)
-        return labels_value(names->labels, dim, name);
-    char *path =
-        xasprintf("%s%s%.*s", base, span_ends(span_of(base), "/") ? "" : "/", SPAN_ARGS(name));
-    value_id value = labels_value(names->labels, dim, span_of(path));
-    free(path);
-    return value;
+    struct span base = span_of(labels_text(names->labels, folder));
+    buffer_clear(text);
+    /* -xx writes the slash of an absolute path as an escape. */
+    if (base.length > 0 && !span_is(base, ".") && !span_starts(escaped, "\\x2f")) {
+        buffer_append(text, base.data, base.length - span_ends(base, "/"));
+        buffer_putc(text, '/');
+    }
+    unescape(text, span_head(escaped, 4 * VALUE_LIMIT));
+    return labels_value(names->labels, dim, buffer_span(text));
 }
 
-value_id name_text(struct names *names, dimension dim, value_id folder, struct span escaped)
+value_id name_text(struct names *names, dimension dim, value_id folder, struct hashed escaped)
 {
-    if (escaped.length == 0 || names->labels->muted[dim])
+    struct span text = escaped.text;
+    if (text.length == 0 || names->labels->muted[dim])
         return NO_VALUE;
-    if (*escaped.data == '/')
+    if (*text.data == '/')
         folder = NO_VALUE;
-    /* With equal texts, equal hashes prove an equal folder and dimension. */
-    uint64_t hash =
-        hash_bytes(escaped) + ((uint64_t)folder << 8 | dim) * UINT64_C(0x9e3779b97f4a7c15);
-    struct cached_text *entry = &names->texts[hash >> 51];
-    if (entry->hash == hash && span_equal((struct span){entry->ending, entry->length}, escaped))
+    struct cached_text *entry = &names->texts[escaped.hash % TEXT_CACHE_SIZE];
+    uint32_t hash = (uint32_t)(escaped.hash >> 32);
+    if (entry->hash == hash && entry->folder == folder && entry->dim == dim &&
+        span_equal((struct span){entry->ending, entry->length}, text))
         return entry->value;
-    value_id value = intern(names, dim, folder, escaped);
-    struct span text = span_of(labels_text(names->labels, value));
-    struct span ending = span_skip(text, text.length - MIN(text.length, escaped.length));
-    *entry = (struct cached_text){hash, ending.data, (uint32_t)ending.length, value};
+    value_id value = intern(names, dim, folder, text);
+    struct span kept = span_of(labels_text(names->labels, value));
+    kept = span_skip(kept, kept.length - MIN(kept.length, text.length));
+    *entry = (struct cached_text){kept.data, value, folder, hash, (uint16_t)kept.length, dim};
     return value;
 }
 
@@ -64,9 +60,9 @@ value_id name_descriptor_number(struct names *names, int32_t fd)
     return labels_value(names->labels, names->fd_dimension, buffer_span(&names->scratch));
 }
 
-set_id make_row_set(struct names *names, struct row_labels key, bool idle)
+set_id make_row_set(struct names *names, struct row_labels key)
 {
-    set_id set = labels_with(names->labels, key.thread, key.op);
-    set = labels_add_kind(names->labels, set, idle ? KIND_IDLE : KIND_WORK);
+    set_id set = labels_with(names->labels, key.thread, key.op / 2);
+    set = labels_add_kind(names->labels, set, key.op % 2 ? KIND_IDLE : KIND_WORK);
     return labels_with(names->labels, labels_with(names->labels, set, key.object), key.error);
 }

@@ -2,29 +2,30 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "parsers/strace/syscalls.h"
+#include "parsers/strace/record.h"
 #include "store/labels.h"
 
-#define TEXT_CACHE_SIZE 8192
-#define SET_CACHE_SIZE 16384
+#define TEXT_CACHE_SIZE (1 << 16)
+#define SET_CACHE_SIZE (1 << 18)
 
 struct cached_text {
-    uint64_t hash;
     const char *ending; /* the part of the value's text that the log wrote */
-    uint32_t length;
-    value_id value;
+    value_id value, folder;
+    uint32_t hash;
+    uint16_t length;
+    dimension dim;
 };
 
 /* The labels of one row. */
 struct row_labels {
     set_id thread;
-    value_id op, object, error;
+    uint32_t op; /* its value_id times two, plus one if the call is idle */
+    value_id object, error;
 };
 
 struct cached_set {
     struct row_labels key;
     set_id set;
-    bool idle;
 };
 
 struct names {
@@ -40,17 +41,25 @@ struct names *names_new(struct labels *labels);
 void names_free(struct names *names);
 
 /* The value for `escaped` text. A relative path is put under `folder`, if that has a value. */
-value_id name_text(struct names *names, dimension dim, value_id folder, struct span escaped);
+value_id name_text(struct names *names, dimension dim, value_id folder, struct hashed escaped);
 value_id name_descriptor_number(struct names *names, int32_t fd);
 
-set_id make_row_set(struct names *names, struct row_labels key, bool idle);
-
-static ALWAYS_INLINE set_id name_row(struct names *names, struct row_labels key, bool idle)
+/* Starts fetching what name_text will need for this text. */
+static ALWAYS_INLINE void names_expect(const struct names *names, const struct hashed *text)
 {
-    uint64_t mixed = ((uint64_t)key.thread << 32 | key.op) * UINT64_C(0x9e3779b97f4a7c15) +
-                     ((uint64_t)key.error << 32 | key.object) * UINT64_C(0xc2b2ae3d27d4eb4f);
-    struct cached_set *entry = &names->sets[(mixed >> 50) ^ idle];
-    if (UNLIKELY(memcmp(&entry->key, &key, sizeof key) != 0 || entry->idle != idle))
-        *entry = (struct cached_set){key, make_row_set(names, key, idle), idle};
+    __builtin_prefetch(&names->texts[text->hash % TEXT_CACHE_SIZE]);
+}
+
+set_id make_row_set(struct names *names, struct row_labels key);
+
+static ALWAYS_INLINE set_id name_row(struct names *names, struct row_labels key)
+{
+    /* Files are numbered as they turn up, so a walk over a tree reads this table in order. */
+    uint32_t start =
+        (key.thread * 0x9e3779b1U + key.op * 0x85ebca6bU + key.error * 0xc2b2ae35U) >> 14;
+    struct cached_set *entry = &names->sets[(start + key.object) % SET_CACHE_SIZE];
+    if (UNLIKELY((entry->key.thread ^ key.thread) | (entry->key.op ^ key.op) |
+                 (entry->key.object ^ key.object) | (entry->key.error ^ key.error)))
+        *entry = (struct cached_set){key, make_row_set(names, key)};
     return entry->set;
 }

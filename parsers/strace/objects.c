@@ -20,14 +20,14 @@ static value_id peer_named(struct parser *parser, const char *prefix, struct spa
 }
 
 /* `followed` is what we made of the descriptor ourselves, which for a socket may say more. */
-static value_id object_of_mark(struct parser *parser, struct span mark, value_id followed)
+static value_id object_of_mark(struct parser *parser, struct hashed mark, value_id followed)
 {
     struct span address;
-    switch (*mark.data == '/' ? NOT_A_SOCKET : read_socket_mark(mark, &address)) {
+    switch (*mark.text.data == '/' ? NOT_A_SOCKET : read_socket_mark(mark.text, &address)) {
     case NOT_A_SOCKET:
         return name_text(parser->names, DIM_FILE, NO_VALUE, mark);
     case SOCKET_PEER:
-        return name_text(parser->names, DIM_PEER, NO_VALUE, address);
+        return name_text(parser->names, DIM_PEER, NO_VALUE, hashed(address));
     case SOCKET_LOCAL:
         return peer_named(parser, "local ", address);
     default:
@@ -41,9 +41,10 @@ static value_id object_of_descriptor(struct parser *parser, struct task *task,
                                      const struct record *record)
 {
     value_id followed = descriptors_get(task->descriptors, record->fd).label;
-    if (record->fd_mark.length > 0)
+    if (record->fd_mark.text.length > 0)
         return object_of_mark(parser, record->fd_mark, followed);
-    if (UNLIKELY(followed == NO_VALUE) && record->fd >= 0 && !span_is(record->error, "EBADF")) {
+    if (UNLIKELY(followed == NO_VALUE) && record->fd >= 0 &&
+        !span_is(record->error.text, "EBADF")) {
         followed = name_descriptor_number(parser->names, record->fd);
         descriptors_set(task->descriptors, record->fd, (struct descriptor){followed, false, false});
     }
@@ -56,9 +57,9 @@ static value_id object_of_path(struct parser *parser, struct task *task,
     value_id folder = task->descriptors->folder;
     if (record->fd >= 0) {
         folder = object_of_descriptor(parser, task, record);
-        if (record->subject.length == 0)
+        if (record->subject.text.length == 0)
             return folder;
-    } else if (record->fd_mark.length > 0 && !span_starts(record->subject, "/")) {
+    } else if (record->fd_mark.text.length > 0 && !span_starts(record->subject.text, "/")) {
         folder = task->descriptors->folder =
             name_text(parser->names, DIM_FILE, NO_VALUE, record->fd_mark);
     }
@@ -110,7 +111,7 @@ static value_id give(struct parser *parser, struct task *task, int64_t fd, struc
                      value_id followed, struct span arguments)
 {
     struct span mark = take_mark(&marked);
-    value_id label = mark.length ? object_of_mark(parser, mark, followed) : followed;
+    value_id label = mark.length ? object_of_mark(parser, hashed(mark), followed) : followed;
     if (task->descriptors == parser->tasks.attached)
         tasks_check_attached(&parser->tasks, task, fd);
     descriptors_set(task->descriptors, fd,
@@ -297,7 +298,7 @@ void apply_effect(struct parser *parser, struct task *task, struct call *call,
         value_id address = address_in(parser, "", arguments);
         call->object = address != NO_VALUE ? address : call->object;
         if (effect == EFFECT_CONNECT &&
-            (ending->result >= 0 || span_is(ending->error, "EINPROGRESS")))
+            (ending->result >= 0 || span_is(ending->error.text, "EINPROGRESS")))
             relabel(task, call->fd, address);
     }
     if (effect == EFFECT_CLONE)

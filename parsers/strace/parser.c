@@ -178,7 +178,7 @@ static bool continue_cut(struct parser *parser, const struct record *record)
 
 static void take_comm(struct parser *parser, struct task *task, struct span comm)
 {
-    value_id value = name_text(parser->names, DIM_COMM, NO_VALUE, comm);
+    value_id value = name_text(parser->names, DIM_COMM, NO_VALUE, hashed(comm));
     task->labels = value == task->comm ? task->labels : EMPTY_SET;
     task->comm = value;
 }
@@ -207,7 +207,7 @@ static bool is_mere_text(const struct record *record)
            record->ending != ENDING_TIMED && record->ending != ENDING_UNFINISHED;
 }
 
-void parser_take(struct parser *parser, const struct record *record)
+static ALWAYS_INLINE void take_record(struct parser *parser, const struct record *record)
 {
     parser->line++;
     if (UNLIKELY(parser->cut.task) && continue_cut(parser, record))
@@ -226,6 +226,16 @@ void parser_take(struct parser *parser, const struct record *record)
         take_half(parser, record);
     else if (record->type == RECORD_EXIT)
         take_exit(parser, record);
+}
+
+void parser_take(struct parser *parser, const struct record *records, size_t count)
+{
+    enum { AHEAD = 8 };
+    for (size_t i = 0; i < count; i++) {
+        if (i + AHEAD < count)
+            names_expect(parser->names, &records[i + AHEAD].subject);
+        take_record(parser, &records[i]);
+    }
 }
 
 void parser_end_file(struct parser *parser)

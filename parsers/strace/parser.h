@@ -33,7 +33,7 @@ struct parser {
 /* parser.c */
 void parser_init(struct parser *parser, struct reader *reader, struct layout layout,
                  bool interleaved);
-void parser_take(struct parser *parser, const struct record *record);
+void parser_take(struct parser *parser, const struct record *records, size_t count);
 void parser_end_file(struct parser *parser);
 /* Lists the calls still open, frees the parser's parts and returns the clock to trust. */
 enum clock_kind parser_finish(struct parser *parser, struct reader *reader);

@@ -88,8 +88,8 @@ static ALWAYS_INLINE void clear(struct record *record, struct span line)
     record->result = NO_RESULT;
     record->syscall = NULL;
     record->line = line;
-    record->comm = record->fd_mark = record->subject = record->error = record->result_mark =
-        (struct span){0};
+    record->comm = record->result_mark = (struct span){0};
+    record->fd_mark = record->subject = record->error = (struct hashed){0};
 }
 
 /* Reads from `text` on, and returns whether it is a record with the log's kind of leader. */
@@ -158,23 +158,26 @@ static void read_unusual_record(struct span line, const struct layout *layout, b
         read_ending(line, record);
 }
 
+/* With no leader, output that ends in letters runs into the name: `donewrite(`. */
+static void separate_glued_name(const struct layout *layout, struct record *record)
+{
+    struct record whole = *record;
+    if (!find_glued_record(whole.line, layout, record) || record->name.data > span_end(whole.name))
+        *record = whole;
+}
+
 void read_record(struct span line, const struct layout *layout, bool strict, struct record *record)
 {
     while (line.length > 0 && UNLIKELY(is_blank(line.data[line.length - 1])))
         line.length--;
     clear(record, line);
-    if (UNLIKELY(!try_record(line, layout, strict, record))) {
+    if (UNLIKELY(!try_record(line, layout, strict, record)))
         read_unusual_record(line, layout, strict, record);
-    } else if (layout->bare_ids || record->type != RECORD_CALL) {
+    if (layout->bare_ids || record->type != RECORD_CALL)
         return;
-    } else if (UNLIKELY(!record->syscall) && !record->has_leader && strict &&
-               !span_starts(record->name, "syscall_")) {
-        /* With no leader, output that ends in letters runs into the name: `donewrite(`. */
-        struct record whole = *record;
-        if (!find_glued_record(line, layout, record) || record->name.data > span_end(whole.name))
-            *record = whole;
-    } else if (record->fd >= 1 && record->fd <= 2 && record->ending <= ENDING_NO_RETURN &&
-               ending_belongs_to_output(record)) {
+    if (UNLIKELY(!record->syscall) && !record->has_leader && !span_starts(record->name, "syscall_"))
+        separate_glued_name(layout, record);
+    if (record->fd >= 1 && record->fd <= 2 && record->ending <= ENDING_NO_RETURN &&
+        ending_belongs_to_output(record))
         record->ending = ENDING_NONE;
-    }
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/attributes.h"
+#include "base/map.h"
 #include "parsers/strace/syscalls.h"
 
 enum stamp_kind { STAMP_NONE, STAMP_TIME_OF_DAY, STAMP_EPOCH, STAMP_SMALL };
@@ -43,6 +44,17 @@ enum ending {
 #define NO_RESULT INT64_MIN
 #define NO_DELTA (-1)
 
+/* Text with its hash, which is taken while lines are still read in parallel. */
+struct hashed {
+    struct span text;
+    uint64_t hash;
+};
+
+static inline struct hashed hashed(struct span text)
+{
+    return (struct hashed){text, hash_bytes(text)};
+}
+
 struct record {
     uint8_t type, ending, stamp_kind;
     uint8_t stamp_decimals, duration_decimals;
@@ -54,9 +66,9 @@ struct record {
     const struct syscall *syscall; /* NULL if unknown */
     struct span line, comm, name;
     struct span arguments;   /* of other types than calls: the text after the leader */
-    struct span fd_mark;     /* what -y wrote after the descriptor, less the brackets */
-    struct span subject;     /* the path, still escaped, or a futex's address */
-    struct span error;       /* "ENOENT" */
+    struct hashed fd_mark;   /* what -y wrote after the descriptor, less the brackets */
+    struct hashed subject;   /* the path, still escaped, or a futex's address */
+    struct hashed error;     /* "ENOENT" */
     struct span result_mark; /* as fd_mark */
 };
 

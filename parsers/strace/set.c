@@ -154,7 +154,7 @@ static bool step(struct merge *merge)
     parser->reader = &member->reader;
     if (member->reader.source) {
         parser->line = member->line++;
-        parser_take(parser, &member->record);
+        parser_take(parser, &member->record, 1);
     } else if (!open_member(member, merge->problem)) {
         return false;
     }

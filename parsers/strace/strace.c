@@ -122,12 +122,11 @@ static bool consume(void *context, void *memory, struct span block)
 {
     const struct reading *reading = context;
     const struct scratch *scratch = memory;
-    for (size_t i = 0; i < scratch->records.count; i++)
-        parser_take(reading->parser, &scratch->records.items[i]);
+    parser_take(reading->parser, scratch->records.items, scratch->records.count);
     for (size_t i = scratch->records.count; i < scratch->ends.count; i++) {
         struct record record;
         read_line(reading, scratch, block, i, &record);
-        parser_take(reading->parser, &record);
+        parser_take(reading->parser, &record, 1);
     }
     return true;
 }
