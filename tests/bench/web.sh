@@ -44,6 +44,7 @@ measure() {
     result "page, $1: ms for the slowest click" "$longest"
 }
 
+make -s -C "$BUILD" tests/bench/page_time
 measure "real calls" "$STRACE_LOG"
 measure "a million files" "$(reads_log 1000000 1)"
 measure "100 files x 64 threads" "$(reads_log 100 64)"
