@@ -89,5 +89,5 @@ bool read_stream(struct recording *recording, struct byte_supply supply, const c
                  uint64_t offset);
 
 void accept_record(struct recording *recording, const struct record *record);
-/* The queue's `deliver`. */
-void apply_in_order(void *recording, const struct queued *item);
+/* The queue's `deliver`; its context is the recording. */
+void apply_in_order(void *context, const struct queued *item);

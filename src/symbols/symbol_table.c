@@ -2,15 +2,7 @@
 
 #include <string.h>
 
-#include "base/buffer.h"
-#include "config.h"
-
-#define HAVE_DECL_BASENAME 1 /* or libiberty.h declares its own */
-#ifdef HAVE_LIBIBERTY_DEMANGLE_H
-#include <libiberty/demangle.h>
-#else
-#include <demangle.h>
-#endif
+#include "symbols/demangle.h"
 
 /* Real symbols nest once or twice; this bounds a look-up in a table where they all do. */
 #define MAX_NESTING 16
@@ -86,25 +78,6 @@ struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t addr
         if (address < symbols[low - 1].end)
             return &symbols[low - 1];
     return NULL;
-}
-
-static void append_piece(const char *piece, size_t length, void *name)
-{
-    buffer_append(name, piece, length);
-}
-
-/* The callback forms, because the others bring in libiberty's own xmalloc. Rust goes first: its
- * older names are valid C++ too. */
-static void demangle(struct buffer *name, const char *symbol)
-{
-    if (rust_demangle_callback(symbol, DMGL_NO_OPTS, append_piece, name))
-        return;
-    buffer_clear(name);
-    if (symbol[0] == '_' && symbol[1] == 'Z' &&
-        cplus_demangle_v3_callback(symbol, DMGL_NO_OPTS, append_piece, name))
-        return;
-    buffer_clear(name);
-    buffer_puts(name, symbol);
 }
 
 const char *symbol_readable_name(struct symbol *symbol)
