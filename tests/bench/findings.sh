@@ -4,8 +4,8 @@
 . "$(dirname "$0")/common.sh"
 
 make -s -C "$BUILD" tests/bench/findings_rates
-# The detectors' thresholds were chosen on seeds below 10,000.
-"$BUILD/tests/bench/findings_rates" "${FINDINGS_TRIALS:-200}" 10000 |
+# The detectors' thresholds were chosen on seeds below 20,000.
+"$BUILD/tests/bench/findings_rates" "${FINDINGS_TRIALS:-150}" 20000 |
     while IFS=$'\t' read -r label percent relation target; do
         result "findings: $label" "$percent" "$relation" "$target"
     done

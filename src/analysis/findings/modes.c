@@ -59,7 +59,7 @@ static void spread(struct density *density, const struct sample *row, const stru
         high = row->bucket->high == OPEN_END ? 4 * low : (double)row->bucket->high;
     }
     high = fmax(high, 1);
-    double from = bin_position(low > 0 ? low : high / 2);
+    double from = bin_position(low > 0 ? low : high / 4);
     double to = fmax(bin_position(high), from + 1e-6);
     for (size_t bin = (size_t)from; (double)bin < to && bin < BINS; bin++) {
         double part = (fmin(to, (double)bin + 1) - fmax(from, (double)bin)) / (to - from);

@@ -4,7 +4,7 @@
 #include "analysis/findings/spikes.h"
 
 #define MAX_PERIODS 2
-#define MIN_SHARE_OF_TIME 0.03
+#define MIN_SHARE_OF_TIME 0.02
 /* With fewer, every n-th call is slow: a mode, and the program's own loop. */
 #define MIN_OPERATIONS_PER_PERIOD 15
 #define MIN_SLOWNESS 4

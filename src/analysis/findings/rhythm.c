@@ -13,11 +13,11 @@
 #define MIN_PERIOD_SLOTS 4
 /* Less will do where most, or all, of the episodes tried stand far above all others, which chance
  * rarely brings about. */
-#define MIN_EVIDENCE 13
+#define MIN_EVIDENCE 11
 #define MIN_EVIDENCE_IF_MOST_APART 6.5
 #define MIN_EVIDENCE_IF_ALL_APART 4
 #define APART_RATIO 3
-#define MIN_HIT_SHARE 0.6
+#define MIN_HIT_SHARE 0.55
 
 static const double tolerances[] = {0.15, 0.06, 0.02, 0.005};
 

@@ -92,6 +92,22 @@ static bool is_far_above(const struct sample *upper, const struct sample *lower)
     return !upper->bucket || !lower->bucket || upper->bucket->low / 4 >= lower->bucket->high;
 }
 
+/* Spreads the falling latencies of rows that share a bucket across it. As ties, they would make
+ * any tail look light. */
+static void spread_ties(const struct sample *const *rows, double *latencies, size_t count)
+{
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        const struct bucket *bucket = rows[first]->bucket;
+        while (end < count && rows[end]->latency == rows[first]->latency)
+            end++;
+        if (!bucket || bucket->low == 0 || bucket->high == OPEN_END)
+            continue;
+        for (size_t i = first; i < end; i++)
+            latencies[i] = (double)bucket->low * pow((double)bucket->high / (double)bucket->low,
+                                                     (double)(end - i) / (double)(end - first + 1));
+    }
+}
+
 static void find_giants(const struct survey *survey, const struct series *series,
                         struct stalls *stalls)
 {
@@ -105,6 +121,7 @@ static void find_giants(const struct survey *survey, const struct series *series
             latencies[count++] = (double)row->latency;
         }
     }
+    spread_ties(top, latencies, count);
     size_t giants = count_outliers(latencies, count, series->usual);
     if (giants == 0 || giants >= count || !is_far_above(top[giants - 1], top[giants]))
         return;
