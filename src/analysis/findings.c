@@ -23,9 +23,9 @@ bool span_is_reported(const struct survey *survey, const struct candidates *cand
 static void detect(struct survey *survey, struct candidates *candidates)
 {
     if (survey->timed) {
- find_interrupted(survey, candidates);
- find_retry_loops(survey, candidates);
- }
+        find_interrupted(survey, candidates);
+        find_retry_loops(survey, candidates);
+    }
     find_errors(survey, candidates);
     find_tails(survey, candidates);
     if (survey->timed) {

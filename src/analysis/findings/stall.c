@@ -186,7 +186,7 @@ static void tell_stall(struct survey *survey, const struct stall *stall,
     /* Other operations may have been caught in it too. */
     struct victims everyone = find_victims(survey, &survey->all, stall->slowness, slots);
     bool wider = everyone.op == NO_VALUE && everyone.slow.time > 1.3 * victims.slow.time &&
-                 everyone.slowest->latency <= 1.1 * (double)(episode->to - episode->from);
+                 (double)everyone.slowest->latency <= 1.1 * (double)(episode->to - episode->from);
     report_stall(survey, episode, wider ? &everyone : &victims, candidates);
     explain_slots(survey, slots);
 }
