@@ -1,7 +1,7 @@
 /* The end of a call's line. It is read from the right, since arguments may hold anything. */
 #include "base/units.h"
+#include "parsers/strace/common_shapes.h"
 #include "parsers/strace/record.h"
-#include "parsers/strace/scan.h"
 
 /* The longest result with notes: a poll of many descriptors, each with its path. */
 #define LONGEST_RESULT ((size_t)1 << 20)
@@ -9,18 +9,11 @@
 /* Takes ` <0.000015>` off the end of *text. */
 static ALWAYS_INLINE bool take_duration(struct span *text, struct record *record)
 {
-    const char *close = text->data + text->length - 1;
-    if (text->length < 4 || *close != '>')
+    if (text->length < 4 || text->data[text->length - 1] != '>')
         return false;
-    /* Nearly always it is `<d.dddddd>`. */
-    uint64_t word = load_word(close - 8);
-    if (LIKELY(text->length > 11 && close[-9] == '<' && close[-7] == '.' && close[-10] == ' ' &&
-               non_digits(word) == 0x8000)) {
-        record->duration = (close[-8] - '0') * NS_PER_S + digits_value(word >> 16, 6) * NS_PER_US;
-        record->duration_decimals = 6;
-        text->length -= 11;
+    if (take_common_duration(text, record))
         return true;
-    }
+    const char *close = span_end(*text) - 1;
     size_t reach = MIN(text->length - 1, 21);
     const char *open = memrchr(close - reach, '<', reach);
     if (!open || open == text->data || open[-1] != ' ')
@@ -33,17 +26,6 @@ static ALWAYS_INLINE bool take_duration(struct span *text, struct record *record
     record->duration = seconds * NS_PER_S + fraction;
     *text = span_between(text->data, open - 1);
     return true;
-}
-
-/* Where the `)` is, if `equals` is the sign in `)   = `; else NULL. */
-static ALWAYS_INLINE const char *closing_bracket(const char *start, const char *equals)
-{
-    if (equals - start < 2 || equals[-1] != ' ' || equals[1] != ' ')
-        return NULL;
-    const char *after = equals;
-    for (unsigned spaces = 8; spaces == 8 && after > start; after -= spaces)
-        spaces = bytes_after(nonzero_bytes(load_word(after - 8) ^ EVERY_BYTE(' ')));
-    return after > start && after[-1] == ')' ? after - 1 : NULL;
 }
 
 /* `-1 ENOENT (text)`, `? ERESTARTSYS (text)` or `-1 (errno 514)`, from after the first word. */
@@ -94,21 +76,6 @@ static bool find_result(struct span text, struct record *record)
         rest = span_between(rest.data, equals);
     }
     return false;
-}
-
-/* Most results are a few digits and nothing else. */
-static ALWAYS_INLINE bool find_plain_result(struct span text, struct record *record)
-{
-    const char *end = text.data + text.length;
-    unsigned digits = bytes_after(non_digits(load_word(end - 8)));
-    if (digits == 0 || digits + 4 > text.length || end[-2 - (int)digits] != '=')
-        return false;
-    const char *close = closing_bracket(text.data, end - digits - 2);
-    if (!close)
-        return false;
-    record->result = digits_value(load_word(end - digits), digits);
-    record->arguments = span_between(text.data, close);
-    return true;
 }
 
 static bool ends_in_string(struct span text)

@@ -1,11 +1,10 @@
 /* A line's leader: id, SELinux context, stamps, call number, address. Each ends in a space. */
 #include "base/units.h"
+#include "parsers/strace/common_shapes.h"
 #include "parsers/strace/record.h"
-#include "parsers/strace/scan.h"
 
 #define MAX_ID_DIGITS 7
 #define MAX_COMM_BYTES 64 /* 15 characters, each perhaps escaped */
-#define LAST_EPOCH_SECOND INT64_C(4200000000)
 
 /* `<name>` of -Y. */
 static const char *read_comm(const char *text, const char *end, struct record *record)
@@ -53,7 +52,7 @@ static ALWAYS_INLINE const char *read_id(const char *line, const char *end, bool
     if (text > line && (next == end || !is_digit(*next)))
         return line;
     record->tid = (int32_t)id;
-    record->bare_id = true;
+    record->form.bare_id = true;
     return at + 1;
 }
 
@@ -74,9 +73,8 @@ static ALWAYS_INLINE bool read_time_of_day(const char *text, const char *end, in
     uint64_t word = load_word(text);
     if (end - text < 9 || non_digits(word) != UINT64_C(0x0000800000800000) || text[5] != ':')
         return false;
-    uint64_t digits = word & UINT64_C(0x0f0f000f0f000f0f), pairs = digits * 10 + (digits >> 8);
-    *seconds = (int64_t)((pairs & 0xff) * 3600 + (pairs >> 24 & 0xff) * 60 + (pairs >> 48 & 0xff));
-    return *seconds <= 24 * 3600;
+    *seconds = seconds_of_day(word);
+    return *seconds <= LAST_SECOND_OF_DAY;
 }
 
 /* `(+     0.000041) ` */
@@ -106,11 +104,11 @@ static ALWAYS_INLINE const char *read_stamp(const char *text, const char *end,
         kind = digits >= 9 ? STAMP_EPOCH : STAMP_SMALL;
         at = text + digits;
     }
-    at = scan_fraction(at, end, &fraction, &record->stamp_decimals);
+    at = scan_fraction(at, end, &fraction, &record->form.stamp_decimals);
     if (at >= end || *at != ' ')
         return text;
     record->stamp = seconds * NS_PER_S + fraction;
-    record->stamp_kind = (uint8_t)kind;
+    record->form.stamp_kind = (uint8_t)kind;
     at++;
     return UNLIKELY(at[0] == '(') && end - at > 2 && at[1] == '+' ? read_delta(at, end, record)
                                                                   : at;
@@ -122,12 +120,11 @@ struct span read_leader(struct span line, const struct layout *layout, struct re
     const char *after_id = read_id(line.data, end, !layout || layout->bare_ids, record);
     const char *at = scan_spaces(after_id, end);
     /* A bare id is itself padded to five columns. */
-    record->padded = at > after_id && (!record->bare_id || at - line.data > 6);
+    record->form.padded = at > after_id && (!record->form.bare_id || at - line.data > 6);
     if (UNLIKELY(*at == '['))
         at = scan_spaces(skip_brackets(at, end), end);
     at = read_stamp(at, end, record);
     if (UNLIKELY(*at == '['))
         at = skip_brackets(at, end);
-    record->has_leader = record->tid != NO_ID || record->stamp_kind != STAMP_NONE;
     return span_between(at, end);
 }

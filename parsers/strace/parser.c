@@ -158,7 +158,7 @@ static bool continue_cut(struct parser *parser, const struct record *record)
 {
     struct cut_call *cut = &parser->cut;
     bool is_record = record->type <= RECORD_EXIT &&
-                     (record->has_leader || record->syscall || record->type > RECORD_RESUMED);
+                     (has_leader(record) || record->syscall || record->type > RECORD_RESUMED);
     bool is_tail = !is_record && record->ending != ENDING_NONE && record->ending != ENDING_UNTIMED;
     if (is_tail) {
         struct task *task = cut->task;
@@ -203,7 +203,7 @@ static ALWAYS_INLINE void take_half(struct parser *parser, const struct record *
 /* With no leader to go by, only a known name or a duration tells a call from the program's text. */
 static bool is_mere_text(const struct record *record)
 {
-    return record->type <= RECORD_RESUMED && !record->syscall && !record->has_leader &&
+    return record->type <= RECORD_RESUMED && !record->syscall && !has_leader(record) &&
            record->ending != ENDING_TIMED && record->ending != ENDING_UNFINISHED;
 }
 

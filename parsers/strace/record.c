@@ -2,7 +2,7 @@
 
 #include "base/number.h"
 #include "parsers/strace/arguments.h"
-#include "parsers/strace/scan.h"
+#include "parsers/strace/common_shapes.h"
 
 #define LONGEST_NAME 48
 
@@ -17,22 +17,6 @@ static struct span name_at(struct span text)
     while (length < MIN(text.length, LONGEST_NAME) && is_name_character(text.data[length]))
         length++;
     return span_head(text, length > 0 && !is_digit(*text.data) ? length : 0);
-}
-
-/* Finds a known name of under 16 bytes, followed by `stop`, in one look at the table. */
-static ALWAYS_INLINE const struct syscall *find_short_name(struct span text, char stop,
-                                                           const struct syscall_index *index)
-{
-    uint64_t first = load_word(text.data), second = load_word(text.data + 8);
-    uint64_t in_first = bytes_equal_to(first, stop), in_second = bytes_equal_to(second, stop);
-    /* A mark is the top bit of its byte: keep the bytes below the lowest mark. */
-    first &= ((in_first & -in_first) >> 7) - 1;
-    second &= in_first ? 0 : ((in_second & -in_second) >> 7) - 1;
-    const struct syscall *call = &index->slots[syscall_home(first, second)];
-    bool found = call->head[0] == first && call->head[1] == second &&
-                 call->name.length - 1 < MIN(text.length - 1, 15) && text.length > 0 &&
-                 text.data[call->name.length] == stop;
-    return found ? call : NULL;
 }
 
 /* Reads the name that `stop` follows, and returns whether there is one. */
@@ -76,30 +60,14 @@ static ALWAYS_INLINE enum record_type read_body(struct span body, const struct l
     return signal || span_starts(body, "[ Process PID=") ? RECORD_EVENT : RECORD_OTHER;
 }
 
-static ALWAYS_INLINE void clear(struct record *record, struct span line)
-{
-    record->ending = ENDING_NONE;
-    record->stamp_kind = STAMP_NONE;
-    record->bare_id = record->futex_wait = false;
-    record->tid = NO_ID;
-    record->fd = NO_FD;
-    record->stamp = 0;
-    record->delta = NO_DELTA;
-    record->result = NO_RESULT;
-    record->syscall = NULL;
-    record->line = line;
-    record->comm = record->result_mark = (struct span){0};
-    record->fd_mark = record->subject = record->error = (struct hashed){0};
-}
-
 /* Reads from `text` on, and returns whether it is a record with the log's kind of leader. */
 static ALWAYS_INLINE bool try_record(struct span text, const struct layout *layout, bool strict,
                                      struct record *record)
 {
     struct span body = read_leader(text, strict ? layout : NULL, record);
     record->type = (uint8_t)read_body(body, layout, record);
-    return record->type != RECORD_OTHER && (!strict || (record->stamp_kind == layout->stamp &&
-                                                        record->bare_id == layout->bare_ids));
+    return record->type != RECORD_OTHER && (!strict || (record->form.stamp_kind == layout->stamp &&
+                                                        record->form.bare_id == layout->bare_ids));
 }
 
 /* On stderr, the program's output may precede a record if it did not end its line. */
@@ -112,9 +80,10 @@ static bool find_glued_record(struct span line, const struct layout *layout, str
         char first = *rest.data;
         if (first == ' ' || (layout->stamp != STAMP_NONE && first != '[' && !is_digit(first)))
             continue;
-        clear(record, line);
+        clear_record(record, line);
+        record->glued = true;
         if (try_record(rest, layout, true, record) &&
-            (record->has_leader || (record->syscall && record->ending != ENDING_NONE &&
+            (has_leader(record) || (record->syscall && record->ending != ENDING_NONE &&
                                     record->ending != ENDING_UNTIMED)))
             return true;
         attempts += record->type != RECORD_OTHER;
@@ -151,8 +120,7 @@ static void read_unusual_record(struct span line, const struct layout *layout, b
                 (span_starts(line, " * ") && span_find(line, " bytes in buffer "));
     if (!frame && !dump && strict && !layout->bare_ids && find_glued_record(line, layout, record))
         return;
-    clear(record, line);
-    record->has_leader = false;
+    clear_record(record, line);
     record->type = frame ? RECORD_FRAME : dump || line.length == 0 ? RECORD_BLANK : RECORD_OTHER;
     if (record->type == RECORD_OTHER)
         read_ending(line, record);
@@ -170,12 +138,12 @@ void read_record(struct span line, const struct layout *layout, bool strict, str
 {
     while (line.length > 0 && UNLIKELY(is_blank(line.data[line.length - 1])))
         line.length--;
-    clear(record, line);
+    clear_record(record, line);
     if (UNLIKELY(!try_record(line, layout, strict, record)))
         read_unusual_record(line, layout, strict, record);
     if (layout->bare_ids || record->type != RECORD_CALL)
         return;
-    if (UNLIKELY(!record->syscall) && !record->has_leader && !span_starts(record->name, "syscall_"))
+    if (UNLIKELY(!record->syscall) && !has_leader(record) && !span_starts(record->name, "syscall_"))
         separate_glued_name(layout, record);
     if (record->fd >= 1 && record->fd <= 2 && record->ending <= ENDING_NO_RETURN &&
         ending_belongs_to_output(record))

@@ -55,11 +55,17 @@ static inline struct hashed hashed(struct span text)
     return (struct hashed){text, hash_bytes(text)};
 }
 
+struct leader_form {
+    uint8_t stamp_kind, stamp_decimals;
+    bool bare_id;
+    bool padded; /* the stamp is right-aligned, as -r does it */
+};
+
 struct record {
-    uint8_t type, ending, stamp_kind;
-    uint8_t stamp_decimals, duration_decimals;
-    bool has_leader, bare_id, padded; /* `padded`: the stamp is right-aligned, as -r does it */
+    uint8_t type, ending, duration_decimals;
+    bool glued; /* other text stood before it on its line */
     bool futex_wait;
+    struct leader_form form;
     int32_t tid, fd;
     int64_t stamp, delta; /* `delta` only where it stands beside a clock time */
     int64_t duration, result;
@@ -72,6 +78,11 @@ struct record {
     struct span result_mark; /* as fd_mark */
 };
 
+static inline bool has_leader(const struct record *record)
+{
+    return record->tid != NO_ID || record->form.stamp_kind != STAMP_NONE;
+}
+
 /* Reads the leader at the start of `line` into *record and returns the rest. With `layout` NULL
  * any shape is accepted. */
 struct span read_leader(struct span line, const struct layout *layout, struct record *record);
@@ -83,6 +94,11 @@ void read_ending(struct span text, struct record *record);
 /* `line` is without its newline. With a `layout` whose syscalls alone are set, `strict` is false
  * and the line is read whatever its shape. */
 void read_record(struct span line, const struct layout *layout, bool strict, struct record *record);
+
+/* As read_record, strictly, for `count` lines of a block from line `first` on; `ends` has the
+ * offset of each line's newline. */
+void read_records(const char *text, const uint32_t *ends, size_t first, size_t count,
+                  const struct layout *layout, struct record *records);
 
 /* What a sample of lines showed. Zero-initialise. */
 struct survey {

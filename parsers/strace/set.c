@@ -77,9 +77,9 @@ static bool read_next(struct merge *merge, struct member *member)
     read_record(line.text, &merge->parser.layout, true, record);
     record->tid = member->tid;
     record->delta = NO_DELTA;
-    if (record->stamp_kind == STAMP_TIME_OF_DAY)
+    if (record->form.stamp_kind == STAMP_TIME_OF_DAY)
         record->stamp = day_counter_unwrap(&member->days, record->stamp);
-    if (record->stamp_kind != STAMP_NONE && !merge->parser.timeline.sums_deltas)
+    if (record->form.stamp_kind != STAMP_NONE && !merge->parser.timeline.sums_deltas)
         member->due = time_of_effect(record);
     return true;
 }
@@ -115,7 +115,8 @@ static bool schedule_members(struct merge *merge)
         if (!open_member(member, merge->problem))
             return false;
         bool any = read_next(merge, member);
-        for (int tries = 0; any && member->record.stamp_kind == STAMP_NONE && tries < 4; tries++)
+        for (int tries = 0; any && member->record.form.stamp_kind == STAMP_NONE && tries < 4;
+             tries++)
             if (!read_next(merge, member))
                 break;
         member->due = merge->parser.timeline.sums_deltas ? 0 : member->record.stamp;
@@ -161,7 +162,7 @@ static bool step(struct merge *merge)
     bool more = read_next(merge, member);
     /* Nobody else writes to these files, so only the last line can be cut; and lines with no
      * stamp of their own keep their file first in line. */
-    if (!more || member->record.stamp_kind != STAMP_NONE)
+    if (!more || member->record.form.stamp_kind != STAMP_NONE)
         parser_end_file(parser);
     bool good = more || reader_conclude(&member->reader);
     if (!more) {

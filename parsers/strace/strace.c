@@ -99,14 +99,6 @@ struct reading {
  * those beyond this many itself. */
 #define MOST_RECORDS 8192
 
-static void read_line(const struct reading *reading, const struct scratch *scratch,
-                      struct span block, size_t index, struct record *record)
-{
-    size_t start = index ? scratch->ends.items[index - 1] + 1 : 0;
-    read_record((struct span){block.data + start, scratch->ends.items[index] - start},
-                &reading->layout, true, record);
-}
-
 static void tokenise(const void *context, void *memory, struct span block)
 {
     struct scratch *scratch = memory;
@@ -114,8 +106,8 @@ static void tokenise(const void *context, void *memory, struct span block)
     size_t count = scratch->records.count = MIN(scratch->ends.count, MOST_RECORDS);
     struct record *records = scratch->records.items =
         xgrow(scratch->records.items, &scratch->records.capacity, count, sizeof *records);
-    for (size_t i = 0; i < count; i++)
-        read_line(context, scratch, block, i, &records[i]);
+    const struct reading *reading = context;
+    read_records(block.data, scratch->ends.items, 0, count, &reading->layout, records);
 }
 
 static bool consume(void *context, void *memory, struct span block)
@@ -123,10 +115,11 @@ static bool consume(void *context, void *memory, struct span block)
     const struct reading *reading = context;
     const struct scratch *scratch = memory;
     parser_take(reading->parser, scratch->records.items, scratch->records.count);
-    for (size_t i = scratch->records.count; i < scratch->ends.count; i++) {
-        struct record record;
-        read_line(reading, scratch, block, i, &record);
-        parser_take(reading->parser, &record, 1);
+    for (size_t done = scratch->records.count; done < scratch->ends.count; done += MOST_RECORDS) {
+        size_t count = MIN(scratch->ends.count - done, MOST_RECORDS);
+        read_records(block.data, scratch->ends.items, done, count, &reading->layout,
+                     scratch->records.items);
+        parser_take(reading->parser, scratch->records.items, count);
     }
     return true;
 }

@@ -20,15 +20,15 @@ static bool is_summary_heading(struct span line)
 
 static void note_stamp(struct survey *survey, const struct record *record)
 {
-    if (record->stamp_kind == STAMP_SMALL) {
+    if (record->form.stamp_kind == STAMP_SMALL) {
         /* A clock never falls, never starts at exactly zero and is not right-aligned. */
         survey->small_is_delta |=
-            record->padded || record->stamp < survey->last_small || record->stamp == 0;
+            record->form.padded || record->stamp < survey->last_small || record->stamp == 0;
         survey->last_small = record->stamp;
     }
-    survey->stamps[record->stamp_kind]++;
-    if (record->stamp_kind != STAMP_NONE)
-        survey->stamp_decimals[record->stamp_decimals]++;
+    survey->stamps[record->form.stamp_kind]++;
+    if (record->form.stamp_kind != STAMP_NONE)
+        survey->stamp_decimals[record->form.stamp_decimals]++;
 }
 
 static void note_record(struct survey *survey, const struct record *record)
@@ -37,17 +37,17 @@ static void note_record(struct survey *survey, const struct record *record)
     bool has_result = record->ending == ENDING_TIMED || record->ending == ENDING_UNTIMED;
     if (is_call && !record->syscall && has_result && !span_starts(record->name, "syscall_"))
         survey->library_calls++;
-    if (is_call && !record->syscall && !(has_result && record->has_leader) &&
+    if (is_call && !record->syscall && !(has_result && has_leader(record)) &&
         record->ending != ENDING_TIMED)
         return;
     if (survey->calls + survey->events == 0)
         survey->starts_with_exec = is_call && span_is(record->name, "execve");
     survey->calls += is_call;
     survey->events += !is_call;
-    survey->known_calls += record->syscall && (record->ending != ENDING_NONE || record->has_leader);
+    survey->known_calls += record->syscall && (record->ending != ENDING_NONE || has_leader(record));
     survey->timed += record->ending == ENDING_TIMED;
     survey->untimed += record->ending == ENDING_UNTIMED;
-    survey->bare_ids += record->bare_id;
+    survey->bare_ids += record->form.bare_id;
     survey->any_ids += record->tid != NO_ID;
     if (record->ending == ENDING_TIMED)
         survey->duration_decimals[record->duration_decimals]++;

@@ -76,8 +76,6 @@ static void bring_to_life(struct tasks *tasks, struct task *task)
     task->previous = tasks->newest;
     *(tasks->newest ? &tasks->newest->next : &tasks->oldest) = task;
     tasks->newest = task;
-    if (tasks->unfollowed == task)
-        tasks->unfollowed = NULL;
 }
 
 static void forget_open_clone(struct tasks *tasks, struct task *parent)
@@ -107,8 +105,6 @@ void tasks_remove(struct tasks *tasks, struct task *task)
     } else {
         map_remove(&tasks->by_id, (uint64_t)task->tid);
     }
-    if (task == tasks->unfollowed)
-        tasks->unfollowed = NULL;
     task_free(task);
 }
 
@@ -262,11 +258,13 @@ void tasks_end_clone(struct tasks *tasks, struct task *parent, struct span argum
         adopt(known, parent, arguments);
         return;
     }
+    inherit(task_new(tasks, (int32_t)child), parent, arguments);
     /* Without -f no child ever shows up, and they must not pile up. */
-    if (tasks->unfollowed && !tasks->saw_ids)
-        tasks_remove(tasks, tasks->unfollowed);
-    tasks->unfollowed = task_new(tasks, (int32_t)child);
-    inherit(tasks->unfollowed, parent, arguments);
+    int32_t *place = &tasks->children[tasks->child_count++ % CHILDREN_AWAITED];
+    struct task *overdue = *place && !tasks->saw_ids ? tasks_find(tasks, *place) : NULL;
+    if (overdue && !overdue->live && *place != child)
+        tasks_remove(tasks, overdue);
+    *place = (int32_t)child;
 }
 
 void tasks_check_attached(struct tasks *tasks, const struct task *task, int64_t fd)

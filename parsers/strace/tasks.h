@@ -35,6 +35,7 @@ struct task {
 
 #define TASK_CACHE_SIZE 256
 #define MAX_OPEN_CLONES 64
+#define CHILDREN_AWAITED 256
 
 struct tasks {
     struct labels *labels;
@@ -48,7 +49,8 @@ struct tasks {
      * through these two sets. */
     struct task *nameless;
     set_id nameless_pid, nameless_tid;
-    struct task *unfollowed; /* the latest child in a log that has shown no ids */
+    int32_t children[CHILDREN_AWAITED]; /* the latest that clones returned */
+    size_t child_count;
 
     struct task *cloning[MAX_OPEN_CLONES];
     size_t cloning_count;

@@ -33,10 +33,11 @@ const char *span_find_nocase(struct span span, const char *needle)
 const char *span_find_last(struct span span, const char *needle)
 {
     size_t length = strlen(needle);
-    for (size_t end = span.length; end >= length && end > 0; end--) {
-        const char *start = span.data + end - length;
-        if (*start == *needle && memcmp(start, needle, length) == 0)
+    size_t places = span.length >= length ? span.length - length + (length > 0) : 0;
+    for (const char *start; places > 0 && (start = memrchr(span.data, *needle, places));) {
+        if (memcmp(start, needle, length) == 0)
             return start;
+        places = (size_t)(start - span.data);
     }
     return NULL;
 }

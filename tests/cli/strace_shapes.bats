@@ -212,3 +212,13 @@ LOG
     contains "$(xargs <<<"${output#*Time between calls}")" "7 4 1.00 s 40.0% 0.0% 60.0%"
     contains "$(xargs <<<"${output#*Time between calls}")" "600 ms 10:00:00.200000 7 recvfrom fd 3 write /x 3"
 }
+
+@test "with -q, children that show up late are not taken for the first task" {
+    cat >t.log <<'LOG'
+fork() = 11 <0.000001>
+fork() = 12 <0.000001>
+[pid    11] getpid() = 11 <0.000002>
+[pid    10] getpid() = 10 <0.000004>
+LOG
+    same "$(rows pid)" "10 6000; 11 2000"
+}
