@@ -84,6 +84,8 @@ static void place_rows(struct part *part, const struct batch *batch, size_t firs
     for (size_t n = 0, i = first; n < count; n++, i++) {
         if (UNLIKELY(batch->end[i] < part->at.from || batch->end[i] >= part->at.to))
             part->at = column_at(adding, batch->end[i]);
+        if (i + RUN_ROWS < batch->count)
+            __builtin_prefetch(&adding->set_of[batch->labels[i + RUN_ROWS]]);
         uint64_t set = adding->set_of[batch->labels[i]];
         uint64_t flags = UNLIKELY(batch->buckets) ? cube_row_of(batch, i, adding->set_of).flags : 0;
         size_t y = locate_row(&adding->rows, batch->latency[i]);

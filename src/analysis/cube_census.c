@@ -3,6 +3,8 @@
 #include <float.h>
 
 #define SAMPLE_ROWS 24000
+/* Rows between fetching a set's score and adding to it, for when there are millions of sets. */
+#define LOOK_AHEAD 32
 /* Above any sum of shares. */
 #define FINDING_SCORE 1000.0F
 
@@ -44,6 +46,9 @@ static void score_sets(void *context, unsigned worker, const struct batch *batch
     const uint8_t *kinds = tally->census->summary->view->labels->kinds;
     for (size_t row = 0; row < batch->count; row++) {
         set_id set = batch->labels[row];
+        set_id soon = batch->labels[MIN(row + LOOK_AHEAD, batch->count - 1)];
+        __builtin_prefetch(&tally->scores[soon]);
+        __builtin_prefetch(&kinds[soon]);
         tally->scores[set] += (double)batch_sum(batch, row) * tally->per_time[kinds[set]] +
                               (double)batch_weight(batch, row) * tally->per_count[kinds[set]];
     }
