@@ -38,7 +38,7 @@ fi
 # The same log many times over stands for a large one, with nothing for zstd to find between copies.
 logs=()
 for copy in 1 2 3 4 5 6 7 8 9 10; do
-    ln -f "$work/long.strace" "$work/copy-$copy.log"
+    cp --remove-destination "$work/long.strace" "$work/copy-$copy.log"
     logs+=("$work/copy-$copy.log")
 done
 "$LATREPORT" save "${logs[@]}" -o "$work/large.latr"
