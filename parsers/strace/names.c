@@ -16,6 +16,20 @@ void names_free(struct names *names)
     free(names);
 }
 
+/* Takes each leading ".." off *name and a folder off *base: find(1) climbs back that way, and its
+ * paths would otherwise grow without end. */
+static void climb(struct span *base, struct span *name)
+{
+    while (span_is(*name, "..") || span_starts(*name, "../")) {
+        const char *slash = span_find_last(*base, "/");
+        struct span last = slash ? span_between(slash + 1, span_end(*base)) : *base;
+        if (last.length == 0 || span_is(last, ".") || span_is(last, ".."))
+            return;
+        *base = !slash ? SPAN(".") : span_between(base->data, slash + (slash == base->data));
+        *name = span_skip(*name, 3);
+    }
+}
+
 static value_id intern(struct names *names, dimension dim, value_id folder, struct span escaped)
 {
     struct buffer *text = &names->scratch;
@@ -24,6 +38,9 @@ static value_id intern(struct names *names, dimension dim, value_id folder, stru
     if (folder != NO_VALUE && (span_is(escaped, ".") || span_is(escaped, "./")))
         return folder;
     struct span base = span_of(labels_text(names->labels, folder));
+    climb(&base, &escaped);
+    if (escaped.length == 0)
+        return labels_value(names->labels, dim, base);
     buffer_clear(text);
     /* -xx writes the slash of an absolute path as an escape. */
     if (base.length > 0 && !span_is(base, ".") && !span_starts(escaped, "\\x2f")) {

@@ -49,10 +49,11 @@ static ALWAYS_INLINE unsigned bytes_after(uint64_t marks)
 /* The number in a word's first `count` bytes (1 to 8), which are digits. */
 static ALWAYS_INLINE int64_t digits_value(uint64_t word, unsigned count)
 {
-    word = (word << (64 - 8 * count)) & EVERY_BYTE(0x0f);
-    word = (word * 10 + (word >> 8)) & UINT64_C(0x00ff00ff00ff00ff);
-    word = (word * 100 + (word >> 16)) & UINT64_C(0x0000ffff0000ffff);
-    return (int64_t)((word * 10000 + (word >> 32)) & 0xffffffff);
+    word = (word << (-8 * count & 63)) & EVERY_BYTE(0x0f);
+    /* Each multiplication adds neighbours: pairs of digits, then of pairs, then of those. */
+    word = (word * (10 << 8 | 1)) >> 8 & UINT64_C(0x00ff00ff00ff00ff);
+    word = (word * (100 << 16 | 1)) >> 16 & UINT64_C(0x0000ffff0000ffff);
+    return (int64_t)((word * (UINT64_C(10000) << 32 | 1)) >> 32);
 }
 
 static const int64_t powers_of_ten[] = {1,      10,      100,      1000,      10000,

@@ -1,8 +1,7 @@
-/* Makes a grouping: classes of label sets, their totals, their order, their percentiles. */
+/* Makes a grouping: classes of label sets, their totals, their order. */
 #include "analysis/classes.h"
 #include "analysis/ranking.h"
 #include "analysis/ranks.h"
-#include "base/number.h"
 #include "base/parallel.h"
 
 /* With more classes than this, each thread's own table would cost too much memory. */
@@ -215,7 +214,8 @@ static void permute(struct group *groups, uint32_t *places, size_t count)
     }
 }
 
-/* Puts the first `ranked` classes in order as the grouping's groups, and adds all to its totals. */
+/* Puts the first `ranked` classes in order as the grouping's groups, and adds all to its totals.
+ * The grouping takes the classes over. */
 static void order_groups(struct grouping *grouping, struct classes *classes, size_t ranked)
 {
     const struct labels *labels = grouping->labels;
@@ -244,67 +244,61 @@ static void order_groups(struct grouping *grouping, struct classes *classes, siz
     permute(grouping->groups, places, classes->count);
     grouping->groups = xreallocarray(grouping->groups, grouping->count, sizeof(struct group));
     free(places);
-}
-
-static int64_t *resolve_side(const struct view *view, const struct grouping *grouping,
-                             enum bucket_side side)
-{
-    const struct group_query *query = &grouping->query;
-    int64_t *ranks = xcalloc(grouping->count * grouping->per_group, sizeof *ranks), *rank = ranks;
-    for (size_t group = 0; group < grouping->count; group++) {
-        int64_t count = grouping->groups[group].figures.count;
-        for (size_t i = 0; i < query->percentiles.count; i++) {
-            int64_t wanted = query->rank ? query->rank(i, count)
-                                         : percentile_rank(query->percentiles.items[i], count);
-            *rank++ = CLAMP(wanted, 1, count);
-        }
-        if (grouping->per_group > query->percentiles.count) {
-            *rank++ = 1;
-            *rank++ = count;
-        }
-    }
-    if (grouping->count * grouping->per_group > 0)
-        resolve_ranks(&(struct rank_query){view, grouping->group_of, grouping->groups,
-                                           grouping->count, grouping->per_group, side},
-                      ranks);
-    return ranks;
-}
-
-static void find_percentiles(const struct view *view, struct grouping *grouping)
-{
-    bool exact = true;
+    grouping->group_of = classes->of_set;
+    free(classes->examples);
     for (size_t kind = 0; kind < KIND_COUNT; kind++)
-        exact &= grouping->totals[kind].exact;
-    /* Buckets need bounds for the minimum and the maximum too. */
-    grouping->per_group = grouping->query.percentiles.count + (exact ? 0 : 2);
-    grouping->values = resolve_side(view, grouping, SIDE_MIDDLE);
-    if (exact)
-        return;
-    grouping->lows = resolve_side(view, grouping, SIDE_LOW);
-    grouping->highs = resolve_side(view, grouping, SIDE_HIGH);
-    for (size_t group = 0; group < grouping->count; group++) {
-        grouping->groups[group].figures.min = group_min(grouping, group).value;
-        grouping->groups[group].figures.max = group_max(grouping, group).value;
-    }
+        if (grouping->totals[kind].count == 0)
+            grouping->totals[kind] = (struct figures){.exact = true};
 }
 
-struct grouping *group_rows(const struct view *view, const struct group_query *query)
+static struct grouping *grouping_new(const struct view *view, const struct group_query *query)
 {
     struct grouping *grouping = xmalloc(sizeof *grouping);
     *grouping = (struct grouping){
         .labels = view->labels, .query = *query, .totals = {no_figures, no_figures, no_figures}};
+    return grouping;
+}
+
+/* All but the percentiles. */
+static struct grouping *tally_groups(const struct view *view, const struct group_query *query)
+{
+    struct grouping *grouping = grouping_new(view, query);
     struct classes classes = classify_sets(view, query->by, query->by_count, true);
     size_t ranked = classes.count;
     if (query->limit > 0 && classes.count > MAX(query->limit, MANY_CLASSES))
         ranked = fold_trailing_classes(view, grouping, &classes);
     grouping->groups = tally_classes(view, &classes);
     order_groups(grouping, &classes, ranked);
-    grouping->group_of = classes.of_set;
-    free(classes.examples);
-    for (size_t kind = 0; kind < KIND_COUNT; kind++)
-        if (grouping->totals[kind].count == 0)
-            grouping->totals[kind] = (struct figures){.exact = true};
-    find_percentiles(view, grouping);
+    return grouping;
+}
+
+struct grouping *group_rows(const struct view *view, const struct group_query *query)
+{
+    struct grouping *grouping = tally_groups(view, query);
+    find_percentiles(view, grouping, NULL);
+    return grouping;
+}
+
+/* The grouping by kind alone, from the totals of a finer one. */
+static struct grouping *group_kinds(const struct view *view, const struct grouping *finer)
+{
+    struct grouping *kinds =
+        grouping_new(view, &(struct group_query){.percentiles = finer->query.percentiles,
+                                                 .rank = finer->query.rank});
+    struct classes classes = classify_sets(view, NULL, 0, true);
+    kinds->groups = xcalloc(classes.count, sizeof *kinds->groups);
+    for (size_t i = 0; i < classes.count; i++)
+        kinds->groups[i].figures = finer->totals[view->labels->kinds[classes.examples[i]]];
+    order_groups(kinds, &classes, classes.count);
+    return kinds;
+}
+
+struct grouping *group_rows_and_kinds(const struct view *view, const struct group_query *query,
+                                      struct grouping **kinds)
+{
+    struct grouping *grouping = tally_groups(view, query);
+    *kinds = group_kinds(view, grouping);
+    find_percentiles(view, grouping, *kinds);
     return grouping;
 }
 

@@ -71,6 +71,9 @@ struct grouping {
 };
 
 struct grouping *group_rows(const struct view *view, const struct group_query *query);
+/* Also gives the grouping by kind alone, usually at no further cost. */
+struct grouping *group_rows_and_kinds(const struct view *view, const struct group_query *query,
+                                      struct grouping **kinds);
 /* Short for one dimension with the standard percentiles. */
 struct grouping *group_by(const struct view *view, dimension dim, size_t limit);
 void grouping_free(struct grouping *grouping);

@@ -41,6 +41,15 @@ int64_t select_weighted(struct weighted *items, size_t count, int64_t rank)
     return count ? items->value : 0;
 }
 
+const int64_t *side_latencies(const struct batch *batch, enum bucket_side side, int64_t *room)
+{
+    if (!batch->buckets || side == SIDE_MIDDLE)
+        return batch->latency;
+    for (size_t i = 0; i < batch->count; i++)
+        room[i] = side == SIDE_LOW ? batch->buckets[i]->low : batch->buckets[i]->high;
+    return room;
+}
+
 #define NOT_GATHERED SIZE_MAX
 
 struct gathering {
@@ -76,12 +85,14 @@ static void gather(void *context, unsigned worker, const struct batch *batch)
 {
     (void)worker;
     const struct gathering *gathering = context;
+    int64_t sides[CHUNK_ROWS];
+    const int64_t *latency = side_latencies(batch, gathering->query->side, sides);
     for (size_t i = 0; i < batch->count; i++) {
         uint32_t group = gathering->query->group_of[batch->labels[i]];
         if (group != NO_GROUP && gathering->cursors[group] != NOT_GATHERED &&
             batch_weight(batch, i) > 0)
-            gathering->items[gathering->cursors[group]++] = (struct weighted){
-                side_latency(batch, i, gathering->query->side), batch_weight(batch, i)};
+            gathering->items[gathering->cursors[group]++] =
+                (struct weighted){latency[i], batch_weight(batch, i)};
     }
 }
 
@@ -111,13 +122,25 @@ static size_t gather_round(struct gathering *gathering, const size_t *rows, size
     return end;
 }
 
+bool can_resolve_wholes(const struct grouping *grouping)
+{
+    int64_t count = 0;
+    for (size_t kind = 0; kind < KIND_COUNT; kind++)
+        count += grouping->totals[kind].count;
+    return count > FEW_ROWS && grouping->count <= MAX_COUNTED_GROUPS &&
+           grouping->count == grouping->count_before_limit;
+}
+
 void resolve_ranks(const struct rank_query *query, int64_t *ranks)
 {
     size_t *rows = rows_per_group(query), total = 0, counted = 0;
     for (size_t group = 0; group < query->group_count; group++)
         total += rows[group];
     uint32_t members[MAX_COUNTED_GROUPS];
-    for (size_t group = 0; total > FEW_ROWS && group < query->group_count; group++) {
+    bool worth_counting = total > FEW_ROWS;
+    for (size_t kind = 0; kind < KIND_COUNT; kind++)
+        worth_counting |= query->wholes[kind] != NULL;
+    for (size_t group = 0; worth_counting && group < query->group_count; group++) {
         if (query->group_count <= MAX_COUNTED_GROUPS || rows[group] > total / MAX_COUNTED_GROUPS) {
             members[counted++] = (uint32_t)group;
             rows[group] = 0;

@@ -4,6 +4,9 @@
 #include "analysis/groups.h"
 #include "analysis/scan.h"
 
+/* Completes a grouping that has its counts, and likewise `kinds`, its totals, unless NULL. */
+void find_percentiles(const struct view *view, struct grouping *grouping, struct grouping *kinds);
+
 /* Which latency stands for a bucket. */
 enum bucket_side { SIDE_MIDDLE, SIDE_LOW, SIDE_HIGH };
 
@@ -14,7 +17,13 @@ struct rank_query {
     size_t group_count;
     size_t per_group; /* at most MAX_RANKS */
     enum bucket_side side;
+    /* Optional: by kind, per_group ranks within all groups of that kind together, or NULL for a
+     * kind that has none. Only where can_resolve_wholes says so. */
+    int64_t *wholes[KIND_COUNT];
 };
+
+/* Whether wholes come at no cost, in the passes that the groups need anyway. */
+bool can_resolve_wholes(const struct grouping *grouping);
 
 #define MAX_RANKS (MAX_PERCENTILES + 2)
 
@@ -24,7 +33,7 @@ void resolve_ranks(const struct rank_query *query, int64_t *ranks);
 
 /* Its two methods, for the groups listed in `members`. Counting suits a few large groups, and
  * gathering any number of small ones. */
-#define MAX_COUNTED_GROUPS 255
+#define MAX_COUNTED_GROUPS 250
 void resolve_by_counting(const struct rank_query *query, const uint32_t *members, size_t count,
                          int64_t *ranks);
 
@@ -35,9 +44,5 @@ struct weighted {
 /* The value of rank `rank`, counting each item `weight` times. Reorders the items. */
 int64_t select_weighted(struct weighted *items, size_t count, int64_t rank);
 
-static inline int64_t side_latency(const struct batch *batch, size_t row, enum bucket_side side)
-{
-    if (!batch->buckets || side == SIDE_MIDDLE)
-        return batch->latency[row];
-    return side == SIDE_LOW ? batch->buckets[row]->low : batch->buckets[row]->high;
-}
+/* The batch's latencies, or if buckets need others, those written to `room`. */
+const int64_t *side_latencies(const struct batch *batch, enum bucket_side side, int64_t *room);

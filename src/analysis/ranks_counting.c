@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 
 #include "analysis/ranks.h"
+#include "base/cpu.h"
 #include "base/parallel.h"
 
 #define CELL_BITS 6
@@ -41,6 +42,7 @@ struct target {
 
 struct probe {
     struct range range;
+    size_t member;
     uint16_t next; /* in the same cell */
     unsigned bin_shift;
     size_t first_bin;
@@ -50,6 +52,8 @@ struct probe {
 
 struct counting {
     const struct rank_query *query;
+    const uint32_t *members;
+    /* After the members' places comes one for all other rows, then one for each kind's whole. */
     size_t member_count;
     uint8_t *member_of; /* by set_id */
     int64_t *counts[MAX_WORKERS];
@@ -88,19 +92,22 @@ static size_t find_bin(const struct counting *counting, size_t first, int64_t *r
     }
 }
 
-static void count_cells(void *context, unsigned worker, const struct batch *batch)
+static ALWAYS_INLINE void count_cells(void *context, unsigned worker, const struct batch *batch)
 {
     struct counting *counting = context;
     int64_t *counts = counts_of(counting, worker);
     const uint8_t *member_of = counting->member_of;
     const set_id *labels = batch->labels;
-    const int64_t *latency = batch->latency;
+    int64_t sides[CHUNK_ROWS];
+    const int64_t *latency = side_latencies(batch, counting->query->side, sides);
     for (size_t i = 0, count = batch->weight ? 0 : batch->count; i < count; i++)
         counts[member_of[labels[i]] * CELLS + cell_of(latency[i])]++;
     for (size_t i = 0; batch->weight && i < batch->count; i++)
-        counts[member_of[labels[i]] * CELLS +
-               cell_of(side_latency(batch, i, counting->query->side))] += batch->weight[i];
+        counts[member_of[labels[i]] * CELLS + cell_of(latency[i])] += batch->weight[i];
 }
+
+VECTOR_TWINS(count_cells, (void *context, unsigned worker, const struct batch *batch),
+             (context, worker, batch))
 
 static void keep_if_open(struct counting *counting, struct target target)
 {
@@ -110,33 +117,67 @@ static void keep_if_open(struct counting *counting, struct target target)
         *ARRAY_PUSH(&counting->targets) = target;
 }
 
-static void first_pass(struct counting *counting, const uint32_t *members, int64_t *ranks)
+static size_t whole_of(const struct counting *counting, size_t member)
+{
+    return counting->member_count + 1 + counting->query->groups[counting->members[member]].kind;
+}
+
+static void add_up_wholes(struct counting *counting)
+{
+    int64_t *sums = counts_of(counting, 0);
+    for (size_t member = 0; member < counting->member_count; member++) {
+        const struct group *group = &counting->query->groups[counting->members[member]];
+        if (!counting->query->wholes[group->kind])
+            continue;
+        for (size_t worker = 0; worker < MAX_WORKERS; worker++)
+            for (size_t cell = cell_of(group->figures.min);
+                 counting->counts[worker] && cell <= cell_of(group->figures.max); cell++)
+                sums[whole_of(counting, member) * CELLS + cell] +=
+                    counting->counts[worker][member * CELLS + cell];
+    }
+}
+
+static void open_targets(struct counting *counting, size_t member, int64_t *ranks)
+{
+    for (size_t i = 0; ranks && i < counting->query->per_group; i++) {
+        struct target target = {member, &ranks[i], ranks[i]};
+        int64_t count;
+        size_t cell = find_bin(counting, member * CELLS, &target.rank, &count);
+        target.range = range_of_cell(cell, count);
+        keep_if_open(counting, target);
+    }
+}
+
+static size_t table_cells(const struct counting *counting)
+{
+    return (counting->member_count + 1 + KIND_COUNT) * CELLS;
+}
+
+static void first_pass(struct counting *counting, int64_t *ranks)
 {
     const struct rank_query *query = counting->query;
-    counting->counts_length = (counting->member_count + 1) * CELLS;
+    counting->counts_length = table_cells(counting);
     view_scan(query->view,
-              &(struct scan){.parallel = true, .visit = count_cells, .context = counting});
-    for (size_t member = 0; member < counting->member_count; member++) {
-        for (size_t i = 0; i < query->per_group; i++) {
-            struct target target = {member, &ranks[members[member] * query->per_group + i]};
-            int64_t count;
-            target.rank = *target.result;
-            size_t cell = find_bin(counting, member * CELLS, &target.rank, &count);
-            target.range = range_of_cell(cell, count);
-            keep_if_open(counting, target);
-        }
-    }
+              &(struct scan){.parallel = true, .visit = count_cells_fastest, .context = counting});
+    add_up_wholes(counting);
+    /* The wholes come first, so that their probes end their members' chains. */
+    for (size_t kind = 0; kind < KIND_COUNT; kind++)
+        open_targets(counting, counting->member_count + 1 + kind, query->wholes[kind]);
+    for (size_t member = 0; member < counting->member_count; member++)
+        open_targets(counting, member, &ranks[counting->members[member] * query->per_group]);
     free_counts(counting);
 }
 
 static size_t probe_for(struct counting *counting, const struct target *target)
 {
-    uint16_t *first = &counting->first_probe[target->member * CELLS + cell_of(target->range.low)];
+    size_t cell = cell_of(target->range.low);
+    uint16_t *first = &counting->first_probe[target->member * CELLS + cell];
     for (size_t known = *first; known; known = counting->probes[known].next)
-        if (counting->probes[known].range.low == target->range.low)
+        if (counting->probes[known].member == target->member &&
+            counting->probes[known].range.low == target->range.low)
             return known;
     struct probe *probe = &counting->probes[counting->probe_count];
-    *probe = (struct probe){.range = target->range, .next = *first};
+    *probe = (struct probe){.range = target->range, .member = target->member, .next = *first};
     if (probe->range.count <= COLLECT_UP_TO) {
         probe->collected = xcalloc((size_t)probe->range.count, sizeof *probe->collected);
     } else {
@@ -148,6 +189,10 @@ static size_t probe_for(struct counting *counting, const struct target *target)
         counting->counts_length += (size_t)1 << bin_bits;
     }
     *first = (uint16_t)counting->probe_count++;
+    for (size_t member = 0;
+         target->member > counting->member_count && member < counting->member_count; member++)
+        if (whole_of(counting, member) == target->member)
+            counting->first_probe[member * CELLS + cell] = *first;
     return *first;
 }
 
@@ -164,32 +209,34 @@ static ALWAYS_INLINE void feed_probe(struct probe *probes, size_t number, int64_
         else if (weight > 0)
             probe->collected[atomic_fetch_add(&probe->collected_count, 1)] =
                 (struct weighted){value, weight};
-        return;
     }
 }
 
-static void count_in_probes(void *context, unsigned worker, const struct batch *batch)
+static ALWAYS_INLINE void count_in_probes(void *context, unsigned worker, const struct batch *batch)
 {
     struct counting *counting = context;
     const uint16_t *first_probe = counting->first_probe;
     const uint8_t *member_of = counting->member_of;
-    enum bucket_side side = counting->query->side;
+    const set_id *labels = batch->labels;
+    int64_t sides[CHUNK_ROWS];
+    const int64_t *latency = side_latencies(batch, counting->query->side, sides);
     /* Hits come at random, so they are listed without a branch and handled afterwards. */
     uint32_t hits[CHUNK_ROWS];
     size_t hit_count = 0;
-    for (size_t i = 0; i < batch->count; i++) {
-        uint32_t number = first_probe[member_of[batch->labels[i]] * CELLS +
-                                      cell_of(side_latency(batch, i, side))];
+    for (size_t i = 0, count = batch->count; i < count; i++) {
+        uint32_t number = first_probe[member_of[labels[i]] * CELLS + cell_of(latency[i])];
         hits[hit_count] = number << 16 | (uint32_t)i;
         hit_count += number != 0;
     }
     int64_t *counts = counts_of(counting, worker);
     for (size_t i = 0; i < hit_count; i++) {
         size_t row = hits[i] & 0xffff;
-        feed_probe(counting->probes, hits[i] >> 16, counts, side_latency(batch, row, side),
-                   batch_weight(batch, row));
+        feed_probe(counting->probes, hits[i] >> 16, counts, latency[row], batch_weight(batch, row));
     }
 }
+
+VECTOR_TWINS(count_in_probes, (void *context, unsigned worker, const struct batch *batch),
+             (context, worker, batch))
 
 static struct target narrow_target(const struct counting *counting, struct target target)
 {
@@ -210,12 +257,13 @@ static void further_pass(struct counting *counting)
     size_t open = counting->targets.count;
     counting->probes = xcalloc(open + 1, sizeof *counting->probes);
     counting->probe_count = 1;
-    counting->first_probe = xcalloc((counting->member_count + 1) * CELLS, sizeof(uint16_t));
+    counting->first_probe = xcalloc(table_cells(counting), sizeof(uint16_t));
     counting->counts_length = 0;
     for (size_t i = 0; i < open; i++)
         counting->targets.items[i].probe = probe_for(counting, &counting->targets.items[i]);
-    view_scan(counting->query->view,
-              &(struct scan){.parallel = true, .visit = count_in_probes, .context = counting});
+    view_scan(
+        counting->query->view,
+        &(struct scan){.parallel = true, .visit = count_in_probes_fastest, .context = counting});
     counting->targets.count = 0;
     for (size_t i = 0; i < open; i++)
         keep_if_open(counting, narrow_target(counting, counting->targets.items[i]));
@@ -244,8 +292,8 @@ static uint8_t *index_members(const struct rank_query *query, const uint32_t *me
 void resolve_by_counting(const struct rank_query *query, const uint32_t *members, size_t count,
                          int64_t *ranks)
 {
-    struct counting counting = {query, count, index_members(query, members, count)};
-    first_pass(&counting, members, ranks);
+    struct counting counting = {query, members, count, index_members(query, members, count)};
+    first_pass(&counting, ranks);
     while (counting.targets.count > 0)
         further_pass(&counting);
     free(counting.targets.items);

@@ -94,10 +94,9 @@ struct summary *summary_new(const struct view *view, const struct group_query *q
     summary->focus = view_focus(view, &summary->focus_kind);
     summary->extent = view_extent(view);
     struct group_query full = {.percentiles = with_standard(&query->percentiles)};
-    summary->totals = group_rows(view, &full);
     memcpy(full.by, query->by, sizeof full.by);
     full.by_count = query->by_count;
-    summary->groups = group_rows(view, &full);
+    summary->groups = group_rows_and_kinds(view, &full, &summary->totals);
     summary->exact = summary->extent.buckets == 0;
     summary->unmeasured = view_count_unmeasured(view);
     list_unfinished(summary);

@@ -1,5 +1,6 @@
 #include "base/pages.h"
 
+#include <stdint.h>
 #include <sys/mman.h>
 
 #include "base/alloc.h"
@@ -14,12 +15,21 @@ static size_t mapped_size(size_t size)
 
 void *pages_alloc(size_t size)
 {
-    void *pages =
-        mmap(NULL, mapped_size(size), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (pages == MAP_FAILED)
+    size = mapped_size(size);
+    /* Older kernels do not align a mapping, and a huge page must be aligned. */
+    size_t spare = size >= HUGE_PAGE ? HUGE_PAGE : 0;
+    char *mapped =
+        mmap(NULL, size + spare, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapped == MAP_FAILED)
         die_out_of_memory();
-    madvise(pages, mapped_size(size), MADV_HUGEPAGE);
-    return pages;
+    if (spare == 0)
+        return mapped;
+    size_t before = -(uintptr_t)mapped % HUGE_PAGE;
+    if (before > 0)
+        munmap(mapped, before);
+    munmap(mapped + before + size, spare - before);
+    madvise(mapped + before, size, MADV_HUGEPAGE);
+    return mapped + before;
 }
 
 void pages_free(void *pages, size_t size)

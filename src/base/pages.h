@@ -1,4 +1,4 @@
-/* Zeroed memory by the megabyte, for short-lived pictures and tables. It comes straight from the
+/* Zeroed memory by the megabyte, for rows, pictures and tables. It comes straight from the
  * kernel, in huge pages where there are any: through malloc, faulting it in and clearing it takes a
  * third of the time of a small report. Exits on exhaustion, as alloc.h does. */
 #pragma once

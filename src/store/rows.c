@@ -1,13 +1,12 @@
 #include "store/rows.h"
 
 #include <string.h>
-#include <sys/mman.h>
 
 #include "base/cpu.h"
+#include "base/pages.h"
 
-#define FIRST_SLAB_BYTES ((size_t)128 << 10)
-#define HUGE_PAGE_BYTES ((size_t)2 << 20)
-#define LAST_SLAB_BYTES (2 * HUGE_PAGE_BYTES)
+#define FIRST_SLAB_BYTES ((size_t)64 << 10)
+#define LAST_SLAB_BYTES ((size_t)4 << 20)
 
 static ALWAYS_INLINE void find_range(const int64_t *values, size_t count, struct packed_column *out)
 {
@@ -92,25 +91,19 @@ int64_t *rows_stage_column(struct rows *rows, column which)
     return rows->staged[which];
 }
 
-/* Large slabs ask for huge pages: page faults are otherwise a tenth of the time to read a log. */
-static char *new_slab(size_t size)
+/* Slabs grow fourfold, so that a small trace takes little and a large one gets huge pages. */
+static size_t slab_bytes(size_t index)
 {
-    if (size < HUGE_PAGE_BYTES)
-        return xmalloc(size);
-    void *slab;
-    if (posix_memalign(&slab, HUGE_PAGE_BYTES, size) != 0)
-        die_out_of_memory();
-    madvise(slab, size, MADV_HUGEPAGE);
-    return slab;
+    return index < 3 ? FIRST_SLAB_BYTES << 2 * index : LAST_SLAB_BYTES;
 }
 
 static void *allocate(struct rows *rows, size_t size)
 {
     size = (size + 15) / 16 * 16;
     if (rows->slab_used + size > rows->slab_size) {
-        rows->slab_size = CLAMP(rows->slab_size * 4, FIRST_SLAB_BYTES, LAST_SLAB_BYTES);
+        rows->slab_size = slab_bytes(rows->slabs.count);
         rows->slab_used = 0;
-        *ARRAY_PUSH(&rows->slabs) = new_slab(rows->slab_size);
+        *ARRAY_PUSH(&rows->slabs) = pages_alloc(rows->slab_size);
     }
     rows->slab_used += size;
     return rows->slabs.items[rows->slabs.count - 1] + rows->slab_used - size;
@@ -142,7 +135,7 @@ void rows_seal(struct rows *rows, uint32_t input)
 void rows_free(struct rows *rows)
 {
     for (size_t i = 0; i < rows->slabs.count; i++)
-        free(rows->slabs.items[i]);
+        pages_free(rows->slabs.items[i], slab_bytes(i));
     for (size_t i = 0; i < COLUMN_LIMIT; i++)
         free(rows->staged[i]);
     free(rows->slabs.items);

@@ -222,3 +222,9 @@ fork() = 12 <0.000001>
 LOG
     same "$(rows pid)" "10 6000; 11 2000"
 }
+
+@test "climbing out of a folder by its descriptor shortens the path" {
+    printf 'openat(%s, "%s", O_RDONLY) = %d <%d>\n' AT_FDCWD /a/b 3 0 3 .. 4 1 4 ../c 5 2 4 .. 6 4 \
+        AT_FDCWD d 7 0 7 .. 8 8 8 ../e 9 16 >t.log
+    same "$(rows file --min 1s | sed 's/000000000//g')" ". 8; ../e 16; / 4; /a 1; /c 2"
+}

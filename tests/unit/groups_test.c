@@ -73,8 +73,9 @@ static void check_shape(struct shape shape, unsigned workers)
         starts[key + 1] += starts[key];
     struct view *view = view_new(store, workers);
     view->weight_by_period = shape.weighted;
-    struct grouping *grouping =
-        group_rows(view, &(struct group_query){{DIM_FILE}, 1, shape.limit, percentiles});
+    struct grouping *kinds,
+        *grouping = group_rows_and_kinds(
+            view, &(struct group_query){{DIM_FILE}, 1, shape.limit, percentiles}, &kinds);
     assert_int_equal(grouping->count_before_limit, distinct);
     assert_int_equal(grouping->count, shape.limit ? shape.limit : distinct);
     assert_int_equal(grouping->totals[KIND_WORK].count, count);
@@ -84,6 +85,11 @@ static void check_shape(struct shape shape, unsigned workers)
         assert_true(group == 0 ||
                     grouping->groups[group].figures.sum <= grouping->groups[group - 1].figures.sum);
     }
+    for (size_t i = 0; i < count; i++)
+        sorted[i].key = 0;
+    qsort(sorted, count, sizeof *sorted, by_key_then_latency);
+    check_group(kinds, 0, sorted, count);
+    grouping_free(kinds);
     grouping_free(grouping);
     view_free(view);
     store_free(store);
@@ -99,7 +105,7 @@ TEST(figures_equal_those_of_a_sort)
         {200000, 1, 0, 40, 1, false},
         {200000, 20, 0, 24, 1000, false},
         {200000, 3, 0, 40, 1 << 30, false},
-        {100000, 255, 0, 7, 1, false},
+        {100000, 250, 0, 7, 1, false},
         {100000, 3000, 0, 30, 1, false},
         {150000, 60000, 10, 30, 1, false},
         {60000, 10, 0, 30, 1, true},
