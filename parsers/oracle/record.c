@@ -38,28 +38,56 @@ static ALWAYS_INLINE uint64_t next_word(const struct place *place)
     return left ? le64toh(word) >> 8 * (WORD - left) : 0;
 }
 
+#define ZEROS UINT64_C(0x3030303030303030)
+#define WORD_SCALE 100000000
+
+/* `digits` is a word less ZEROS. Sets the top bit of each byte that was no digit. */
+static ALWAYS_INLINE uint64_t non_digits(uint64_t digits)
+{
+    return (((digits & 0x7f7f7f7f7f7f7f7f) + 0x7676767676767676) | digits) & 0x8080808080808080;
+}
+
+static ALWAYS_INLINE uint64_t value_of(uint64_t digits)
+{
+    digits = (digits * 2561 >> 8) & 0x00ff00ff00ff00ff;
+    digits = (digits * 6553601 >> 16) & 0x0000ffff0000ffff;
+    return digits * 42949672960001 >> 32;
+}
+
 /* Reads digits eight at a time: most of a trace is 15-digit cursors and 16-digit times, and
  * take_unsigned would be most of the cost of a line. Wraps beyond 64 bits; returns the count. */
 static ALWAYS_INLINE size_t take_digits(struct place *place, uint64_t *value)
 {
-    static const uint32_t powers[] = {1,      10,      100,      1000,     10000,
-                                      100000, 1000000, 10000000, 100000000};
+    static const uint32_t powers[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000};
     const char *start = place->at;
-    unsigned count;
-    *value = 0;
-    do {
-        uint64_t digits = next_word(place) ^ 0x3030303030303030;
-        uint64_t others = ((digits + 0x7676767676767676) | digits) & 0x8080808080808080;
-        count = others ? (unsigned)__builtin_ctzll(others) / 8 : WORD;
-        if (count == 0)
-            break;
-        digits <<= 8 * (WORD - count);
-        digits = (digits * 2561 >> 8) & 0x00ff00ff00ff00ff;
-        digits = (digits * 6553601 >> 16) & 0x0000ffff0000ffff;
-        *value = *value * powers[count] + (digits * 42949672960001 >> 32);
-        place->at += count;
-    } while (count == WORD);
+    uint64_t digits, others;
+    for (*value = 0; !(others = non_digits(digits = next_word(place) ^ ZEROS)); place->at += WORD)
+        *value = *value * WORD_SCALE + value_of(digits);
+    unsigned count = (unsigned)__builtin_ctzll(others) / 8;
+    if (count > 0)
+        *value = *value * powers[count] + value_of(digits << 8 * (WORD - count));
+    place->at += count;
     return (size_t)(place->at - start);
+}
+
+/* Moves *end back over a number, as take_number would read it. Somewhere before *end must stand
+ * a character that is no digit, with WORD more bytes before it. */
+static ALWAYS_INLINE int64_t take_number_backwards(const char **end, int64_t limit)
+{
+    const char *last = *end;
+    uint64_t value = 0, scale = 1, digits, others;
+    for (;; *end -= WORD, scale *= WORD_SCALE) {
+        digits = next_word(&(struct place){*end - WORD, *end}) ^ ZEROS;
+        others = non_digits(digits);
+        if (others)
+            break;
+        value += value_of(digits) * scale;
+    }
+    unsigned count = (unsigned)__builtin_clzll(others) / 8;
+    if (count > 0)
+        value += value_of(digits & UINT64_MAX << 8 * (WORD - count)) * scale;
+    *end -= count;
+    return *end < last && last - *end < 19 && value < (uint64_t)limit ? (int64_t)value : NO_NUMBER;
 }
 
 /* NO_NUMBER if there is none, or it is not below `limit`. */
@@ -99,25 +127,10 @@ static bool parse_untimed_parameters(struct place place, struct record *record)
     return whole && place.at == place.end;
 }
 
-/* If the parameters from `start` to place->at end in " obj#=N", that object. */
-static ALWAYS_INLINE int64_t object_before(struct place place, const char *start)
+/* `place` is after the event's name. Parameter names can be anything, so the line's last two
+ * fields are read from its end. */
+static ALWAYS_INLINE bool parse_wait_fields(struct place place, struct record *record)
 {
-    while (place.at > start && is_digit(place.at[-1]))
-        place.at--;
-    if (place.at - start < 5 || memcmp(place.at - 5, "obj#=", 5) != 0)
-        return NO_NUMBER;
-    return take_number(&place, NO_OBJECT);
-}
-
-static bool parse_wait(struct place place, struct record *record)
-{
-    if (!take_cursor(&place, record) || !EAT(&place, ": nam='"))
-        return false;
-    const char *quote = memchr(place.at, '\'', (size_t)(place.end - place.at));
-    if (!quote || quote == place.at)
-        return false;
-    record->name = span_between(place.at, quote);
-    place.at = quote;
     if (!EAT(&place, "' ela="))
         return false;
     EAT(&place, " ");
@@ -129,15 +142,30 @@ static bool parse_wait(struct place place, struct record *record)
     if (UNLIKELY(memchr(parameters.data, ':', parameters.length)) && record_find_glued(parameters))
         return false;
 
-    const char *equals = memrchr(parameters.data, '=', parameters.length);
-    if (!equals || equals - place.at < 4 || memcmp(equals - 4, " tim", 4) != 0)
+    const char *back = place.end;
+    int64_t tim = take_number_backwards(&back, TIM_LIMIT);
+    if (UNLIKELY(back - place.at < 5 || memcmp(back - 5, " tim=", 5) != 0))
         return parse_untimed_parameters(place, record);
-    record->object = object_before((struct place){equals - 4, place.end}, place.at);
+    back -= 5;
+    int64_t object = take_number_backwards(&back, NO_OBJECT);
+    if (back - place.at >= 5 && memcmp(back - 5, "obj#=", 5) == 0)
+        record->object = object;
     if (EAT(&place, " file#=") || EAT(&place, " file number="))
         record->file = take_number(&place, NO_OBJECT);
-    place.at = equals + 1;
-    record->tim = take_number(&place, TIM_LIMIT);
-    return record->tim >= 0 && place.at == place.end;
+    record->tim = tim;
+    return tim >= 0;
+}
+
+static bool parse_wait(struct place place, struct record *record)
+{
+    if (!take_cursor(&place, record) || !EAT(&place, ": nam='"))
+        return false;
+    const char *quote = memchr(place.at, '\'', (size_t)(place.end - place.at));
+    if (!quote || quote == place.at)
+        return false;
+    record->name = span_between(place.at, quote);
+    place.at = quote;
+    return parse_wait_fields(place, record);
 }
 
 /* Steps over one "name=value," whose name we have no use for. */
@@ -312,6 +340,24 @@ void record_parse(struct span line, struct record *record)
         record->type = (uint8_t)parse_line((struct place){line.data, span_end(line)}, record);
     else
         record->type = line.length > 0 ? RECORD_OTHER : RECORD_BLANK;
+}
+
+void record_parse_next(struct span line, struct record *record, struct wait_head *head)
+{
+    size_t length = head->text.length;
+    if (length > 0 && line.length > length && memcmp(line.data, head->text.data, length) == 0) {
+        record->cursor = head->cursor;
+        record->name = head->name;
+        record->tim = record->depth = NO_NUMBER;
+        if (parse_wait_fields((struct place){line.data + length, span_end(line)}, record)) {
+            record->type = RECORD_WAIT;
+            return;
+        }
+    }
+    record_parse(line, record);
+    if (record->type == RECORD_WAIT)
+        *head = (struct wait_head){span_between(line.data, span_end(record->name)), record->name,
+                                   record->cursor};
 }
 
 const char *record_find_glued(struct span line)

@@ -56,5 +56,15 @@ struct record {
 /* `line` has no line end and no trailing spaces. */
 void record_parse(struct span line, struct record *record);
 
+/* How the latest wait began, up to the end of its name. Zero-initialise. */
+struct wait_head {
+    struct span text, name;
+    uint64_t cursor;
+};
+
+/* The same, but quicker for a wait that begins as the last one did, as most do. Its name is then
+ * borrowed from that earlier line. */
+void record_parse_next(struct span line, struct record *record, struct wait_head *head);
+
 /* Where a second record starts in a damaged line, or NULL. */
 const char *record_find_glued(struct span line);

@@ -85,9 +85,19 @@ static bool may_hold(const struct session *session, const struct cursor *cursor,
             (cursor->held.count == 0 || tim - cursor->held.items[0].tim < SECOND_TICKS));
 }
 
-static ALWAYS_INLINE void add_timed_wait(struct session *session, struct held_wait *wait)
+/* The place after the cursor's held waits. A wait is written there, and not copied in, because
+ * reading back what was only just written stalls the processor. */
+static ALWAYS_INLINE struct held_wait *next_place(struct held_waits *held)
 {
-    struct cursor *cursor = find_cursor(session, wait->cursor);
+    if (UNLIKELY(held->count == held->capacity))
+        held->items = xgrow(held->items, &held->capacity, held->count + 1, sizeof *held->items);
+    return &held->items[held->count];
+}
+
+/* Takes the wait that stands in the cursor's next place. */
+static ALWAYS_INLINE void add_timed_wait(struct session *session, struct cursor *cursor)
+{
+    struct held_wait *wait = &cursor->held.items[cursor->held.count];
     wait->row.end = trace_clock_time(session->clock, wait->tim);
     wait->row.advance = advance(session, wait->tim, wait->row.elapsed);
     if (wait->ends_request && cursor->depth <= 0)
@@ -95,9 +105,7 @@ static ALWAYS_INLINE void add_timed_wait(struct session *session, struct held_wa
     else
         nesting_add_wait(&session->nesting, wait->cursor, wait->tim, wait->row.elapsed);
     if (!wait->ends_request && may_hold(session, cursor, wait->tim)) {
-        struct held_waits *held = &cursor->held;
-        *(LIKELY(held->count < held->capacity) ? &held->items[held->count++] : ARRAY_PUSH(held)) =
-            *wait;
+        cursor->held.count++;
         return;
     }
     release_waits(session, cursor, INT64_MAX);
@@ -106,8 +114,11 @@ static ALWAYS_INLINE void add_timed_wait(struct session *session, struct held_wa
 
 static void release_untimed(struct session *session)
 {
-    for (size_t i = 0; i < session->untimed.count; i++)
-        add_timed_wait(session, &session->untimed.items[i]);
+    for (size_t i = 0; i < session->untimed.count; i++) {
+        struct cursor *cursor = find_cursor(session, session->untimed.items[i].cursor);
+        *next_place(&cursor->held) = session->untimed.items[i];
+        add_timed_wait(session, cursor);
+    }
     session->untimed.count = 0;
 }
 
@@ -141,7 +152,9 @@ void session_wait(struct session *session, const struct record *record, int64_t 
 {
     release_last_call(session);
     const struct trace_op *op = trace_rows_op(session->rows, record->name);
-    struct held_wait wait = {
+    struct cursor *cursor = find_cursor(session, record->cursor);
+    bool timed = record->tim != NO_NUMBER;
+    *next_place(timed ? &cursor->held : &session->untimed) = (struct held_wait){
         .row = {.op = op->value,
                 .kind = op->idle ? KIND_IDLE : KIND_WORK,
                 .object = op->has_object ? record->object : NO_NUMBER,
@@ -152,12 +165,12 @@ void session_wait(struct session *session, const struct record *record, int64_t 
         .cursor = record->cursor,
         .ends_request = op->ends_request,
     };
-    if (LIKELY(record->tim != NO_NUMBER)) {
-        add_timed_wait(session, &wait);
+    if (LIKELY(timed)) {
+        add_timed_wait(session, cursor);
         return;
     }
-    *ARRAY_PUSH(&session->untimed) = wait;
-    if (session->started && (wait.ends_request || session->rows->live))
+    session->untimed.count++;
+    if (session->started && (op->ends_request || session->rows->live))
         place_untimed_after(session);
 }
 

@@ -108,7 +108,7 @@ static void describe_clock(struct trace *trace)
     input->time_resolution = trace->clock.tick;
 }
 
-static bool step_clock(struct trace *trace, struct record *record)
+static ALWAYS_INLINE bool step_clock(struct trace *trace, struct record *record)
 {
     bool marked = trace->clock.mark_value != ANCHOR_NONE;
     if (UNLIKELY(!trace_clock_step(&trace->clock, record))) {
@@ -120,7 +120,7 @@ static bool step_clock(struct trace *trace, struct record *record)
     return true;
 }
 
-static void read_wait(struct trace *trace, struct record *record)
+static ALWAYS_INLINE void read_wait(struct trace *trace, struct record *record)
 {
     if (LIKELY(record->tim != NO_NUMBER)) {
         if (!step_clock(trace, record))
@@ -163,7 +163,8 @@ static void attach_statement(struct trace *trace)
     trace->quoted.collecting = false;
 }
 
-static void read_whole_record(struct trace *trace, struct span line, struct record *record)
+static ALWAYS_INLINE void read_whole_record(struct trace *trace, struct span line,
+                                            struct record *record)
 {
     switch ((enum record_type)record->type) {
     case RECORD_WAIT:
@@ -280,14 +281,16 @@ static void tokenise(const void *context, void *scratch, struct span block)
     find_line_ends(block, &tokens->ends);
     tokens->records =
         xgrow(tokens->records, &tokens->capacity, tokens->ends.count, sizeof *tokens->records);
+    struct wait_head head = {0};
     for (size_t i = 0; i < tokens->ends.count; i++)
-        record_parse(trimmed(raw_line(tokens, block, i)), &tokens->records[i]);
+        record_parse_next(trimmed(raw_line(tokens, block, i)), &tokens->records[i], &head);
 }
 
 static bool consume(void *context, void *scratch, struct span block)
 {
     struct trace *trace = context;
     struct tokens *tokens = scratch;
+    trace_rows_begin_block(&trace->rows);
     for (size_t i = 0; i < tokens->ends.count; i++) {
         struct record *record = &tokens->records[i];
         /* A last line that was cut inside its tim still parses, but has lost a digit. */

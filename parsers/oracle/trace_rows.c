@@ -51,7 +51,7 @@ static ALWAYS_INLINE bool is_named(const struct trace_op *op, struct span name)
            memcmp(name.data + tail, op->text + tail, 16) == 0;
 }
 
-const struct trace_op *trace_rows_op(struct trace_rows *rows, struct span name)
+const struct trace_op *trace_rows_find_op(struct trace_rows *rows, struct span name)
 {
     struct trace_op *op = &rows->ops[quick_hash(name) % COUNT_OF(rows->ops)];
     if (LIKELY(is_named(op, name)))
@@ -65,16 +65,8 @@ const struct trace_op *trace_rows_op(struct trace_rows *rows, struct span name)
     return op;
 }
 
-static set_id find_set(struct trace_rows *rows, set_id stem, const struct trace_row *row)
+static set_id make_set(struct labels *labels, set_id stem, const struct trace_row *row)
 {
-    uint32_t object = (uint32_t)row->object, file = (uint32_t)row->file;
-    uint64_t hash = hash_integer(((uint64_t)stem << 32 | row->op) * 0x9e3779b1 +
-                                 ((uint64_t)object << 20) + file);
-    struct cached_set *cached = &rows->sets[hash % COUNT_OF(rows->sets)];
-    if (LIKELY(cached->stem == stem && cached->op == row->op && cached->object == object &&
-               cached->file == file && cached->kind == row->kind))
-        return cached->set;
-    struct labels *labels = &rows->store->labels;
     set_id set = labels_with(labels, stem, row->op);
     if (row->kind != KIND_WORK)
         set = labels_add_kind(labels, set, (enum kind)row->kind);
@@ -82,7 +74,31 @@ static set_id find_set(struct trace_rows *rows, set_id stem, const struct trace_
         set = labels_add_number(labels, set, DIM_OBJECT, row->object);
     if (row->file != NO_NUMBER)
         set = labels_add_number(labels, set, DIM_FILE, row->file);
-    *cached = (struct cached_set){stem, set, row->op, object, file, row->kind};
+    return set;
+}
+
+static ALWAYS_INLINE set_id find_set(struct trace_rows *rows, set_id stem,
+                                     const struct trace_row *row)
+{
+    uint32_t object = (uint32_t)row->object, file = (uint32_t)row->file;
+    size_t slot = hash_integer(((uint64_t)stem << 32 | row->op) * 0x9e3779b1 +
+                               ((uint64_t)object << 20) + file) %
+                  COUNT_OF(rows->set_index);
+    for (; LIKELY(rows->set_index[slot]); slot = (slot + 1) % COUNT_OF(rows->set_index)) {
+        const struct cached_set *cached = &rows->sets[rows->set_index[slot] - 1];
+        if (LIKELY(cached->stem == stem && cached->op == row->op && cached->object == object &&
+                   cached->file == file && cached->kind == row->kind))
+            return cached->set;
+    }
+    set_id set = make_set(&rows->store->labels, stem, row);
+    if (rows->set_count == CACHED_SETS) {
+        memset(rows->set_index, 0, sizeof rows->set_index);
+        rows->set_count = 0;
+        return set;
+    }
+    rows->sets[rows->set_count++] =
+        (struct cached_set){stem, set, row->op, object, file, row->kind};
+    rows->set_index[slot] = (uint16_t)rows->set_count;
     return set;
 }
 

@@ -37,13 +37,20 @@ struct cached_set {
     uint8_t kind;
 };
 
+#define CACHED_SETS 16384
+
 /* Large: allocate it zeroed. End with trace_rows_finish. */
 struct trace_rows {
     struct store *store;
     int64_t tick, cpu_tick; /* ns in one unit of durations, and of CPU time */
     column advance, cpu, waited, disk, query, current, rows, misses;
     struct trace_op ops[512];
-    struct cached_set sets[16384];
+    struct span latest_name;
+    const struct trace_op *latest_op;
+    /* In the order first met, which keeps a statement's together; emptied when full. */
+    struct cached_set sets[CACHED_SETS];
+    size_t set_count;
+    uint16_t set_index[2 * CACHED_SETS]; /* positions plus one */
     value_id call_ops[CALL_OTHER];
     bool live;
     ARRAY(struct call_row) batched;
@@ -51,8 +58,23 @@ struct trace_rows {
 
 void trace_rows_init(struct trace_rows *rows, struct store *store, bool live);
 
+/* Call when the text that names are borrowed from has changed. */
+static inline void trace_rows_begin_block(struct trace_rows *rows)
+{
+    rows->latest_name.data = NULL;
+}
+
+const struct trace_op *trace_rows_find_op(struct trace_rows *rows, struct span name);
+
 /* Valid until the next call. */
-const struct trace_op *trace_rows_op(struct trace_rows *rows, struct span name);
+static inline const struct trace_op *trace_rows_op(struct trace_rows *rows, struct span name)
+{
+    if (name.data != rows->latest_name.data || name.length != rows->latest_name.length) {
+        rows->latest_name = name;
+        rows->latest_op = trace_rows_find_op(rows, name);
+    }
+    return rows->latest_op;
+}
 
 static inline value_id trace_rows_call_op(struct trace_rows *rows, const struct record *call)
 {

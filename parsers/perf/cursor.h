@@ -15,7 +15,7 @@ struct cursor {
 };
 
 /* The next `count` items of `size` bytes; empty if there are not so many. */
-static inline struct span cursor_bytes(struct cursor *cursor, uint64_t count, size_t size)
+static ALWAYS_INLINE struct span cursor_bytes(struct cursor *cursor, uint64_t count, size_t size)
 {
     uint64_t length;
     if (UNLIKELY(__builtin_mul_overflow(count, size, &length) || length > cursor->rest.length)) {
@@ -28,13 +28,13 @@ static inline struct span cursor_bytes(struct cursor *cursor, uint64_t count, si
     return taken;
 }
 
-static inline void cursor_skip(struct cursor *cursor, uint64_t length)
+static ALWAYS_INLINE void cursor_skip(struct cursor *cursor, uint64_t length)
 {
     cursor_bytes(cursor, length, 1);
 }
 
 /* The next bytes as a cursor of their own. */
-static inline struct cursor cursor_part(struct cursor *cursor, uint64_t length)
+static ALWAYS_INLINE struct cursor cursor_part(struct cursor *cursor, uint64_t length)
 {
     struct span part = cursor_bytes(cursor, length, 1);
     return (struct cursor){part, cursor->big_endian, cursor->overrun};
@@ -53,37 +53,37 @@ static ALWAYS_INLINE uint64_t cursor_integer(struct cursor *cursor, size_t size)
     return cursor->big_endian ? value >> (64 - 8 * size) : value;
 }
 
-static inline uint16_t cursor_u16(struct cursor *cursor)
+static ALWAYS_INLINE uint16_t cursor_u16(struct cursor *cursor)
 {
     return (uint16_t)cursor_integer(cursor, 2);
 }
 
-static inline uint32_t cursor_u32(struct cursor *cursor)
+static ALWAYS_INLINE uint32_t cursor_u32(struct cursor *cursor)
 {
     return (uint32_t)cursor_integer(cursor, 4);
 }
 
-static inline uint64_t cursor_u64(struct cursor *cursor)
+static ALWAYS_INLINE uint64_t cursor_u64(struct cursor *cursor)
 {
     return cursor_integer(cursor, 8);
 }
 
 /* The u64 at an offset from the cursor, which stays where it is; 0 if that is beyond the end. */
-static inline uint64_t cursor_u64_at(struct cursor cursor, uint64_t offset)
+static ALWAYS_INLINE uint64_t cursor_u64_at(struct cursor cursor, uint64_t offset)
 {
     cursor_skip(&cursor, offset);
     return cursor_u64(&cursor);
 }
 
 /* Text up to a NUL or the end. */
-static inline struct span cursor_text(struct cursor cursor)
+static ALWAYS_INLINE struct span cursor_text(struct cursor cursor)
 {
     return span_head(cursor.rest,
                      cursor.rest.length ? strnlen(cursor.rest.data, cursor.rest.length) : 0);
 }
 
 /* A string in a feature section: a u32 padded length, then text. */
-static inline struct span cursor_string(struct cursor *cursor)
+static ALWAYS_INLINE struct span cursor_string(struct cursor *cursor)
 {
     uint32_t length = cursor_u32(cursor);
     return cursor_text(cursor_part(cursor, length));

@@ -104,8 +104,8 @@ static uint64_t size_of_fields(uint64_t present, uint64_t fields)
 }
 
 /* Events may differ in layout, but all keep the id in the same place. */
-static const struct perf_event *event_of_sample(const struct perf_events *events,
-                                                struct cursor body)
+static ALWAYS_INLINE const struct perf_event *event_of_sample(const struct perf_events *events,
+                                                              struct cursor body)
 {
     if (events->list.count <= 1)
         return events->list.items;
@@ -116,14 +116,14 @@ static const struct perf_event *event_of_sample(const struct perf_events *events
     return events_find(events, type & SAMPLE_ID ? cursor_u64_at(body, before) : 0);
 }
 
-static void skip_counts(struct cursor *body, uint64_t format)
+static ALWAYS_INLINE void skip_counts(struct cursor *body, uint64_t format)
 {
     uint64_t values = format & READ_GROUP ? cursor_u64(body) : 1;
     cursor_skip(body, size_of_fields(format, READ_ENABLED | READ_RUNNING));
     cursor_bytes(body, values, 8 + size_of_fields(format, READ_ID | READ_LOST));
 }
 
-static void skip_branches(struct cursor *body, uint64_t type)
+static ALWAYS_INLINE void skip_branches(struct cursor *body, uint64_t type)
 {
     uint64_t branches = cursor_u64(body);
     cursor_skip(body, size_of_fields(type, BRANCH_HW_INDEX));
@@ -131,7 +131,7 @@ static void skip_branches(struct cursor *body, uint64_t type)
 }
 
 /* Everything between the period and the weight. */
-static void skip_variable_fields(struct cursor *body, const struct perf_event *event)
+static ALWAYS_INLINE void skip_variable_fields(struct cursor *body, const struct perf_event *event)
 {
     uint64_t type = event->sample_type;
     if (type & SAMPLE_READ)
@@ -148,8 +148,8 @@ static void skip_variable_fields(struct cursor *body, const struct perf_event *e
         cursor_u64(body);
 }
 
-bool events_read_sample(const struct perf_events *events, struct cursor body,
-                        struct memory_sample *sample, uint64_t *time)
+static ALWAYS_INLINE bool read_sample(const struct perf_events *events, struct cursor body,
+                                      struct memory_sample *sample, uint64_t *time)
 {
     const struct perf_event *event = event_of_sample(events, body);
     if (!event)
@@ -172,6 +172,14 @@ bool events_read_sample(const struct perf_events *events, struct cursor body,
         sample->latency &= UINT32_MAX; /* the rest is instruction and retire latency */
     sample->data_source = type & SAMPLE_DATA_SRC ? cursor_u64(&body) : 0;
     return !body.overrun;
+}
+
+/* Compiled for each byte order, so that the cursor stays in registers. */
+bool events_read_sample(const struct perf_events *events, struct span body, bool big_endian,
+                        struct memory_sample *sample, uint64_t *time)
+{
+    return big_endian ? read_sample(events, (struct cursor){body, true}, sample, time)
+                      : read_sample(events, (struct cursor){body, false}, sample, time);
 }
 
 /* The trailer is TID, TIME, ID, STREAM_ID, CPU, IDENTIFIER, and is read from its end. */

@@ -76,7 +76,7 @@ static inline bool event_is_about_memory(const struct perf_event *event)
 int64_t event_threshold(const struct perf_event *event);
 
 /* Reads the body of a SAMPLE record. Fails if it is cut short or belongs to no event. */
-bool events_read_sample(const struct perf_events *events, struct cursor body,
+bool events_read_sample(const struct perf_events *events, struct span body, bool big_endian,
                         struct memory_sample *sample, uint64_t *time);
 
 /* The time in the trailer of any other kernel record; 0 if it has none. */

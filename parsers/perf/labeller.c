@@ -11,7 +11,14 @@
 #define WAITING_ROWS 16
 
 struct site_values {
-    value_id module, function, line;
+    value_id module, function;
+    value_id line; /* NO_VALUE until it is looked up */
+};
+
+/* A set that waits for the source line of its site. */
+struct blank_line {
+    set_id set;
+    uint32_t site;
 };
 
 /* A cache entry counts only in the `generation` that made it. */
@@ -42,6 +49,9 @@ struct labeller {
     const struct perf_events *events;
     struct symbolizer *symbolizer;
     struct source_files *sources;
+    struct line_loader *lines; /* NULL for a watcher, who cannot wait for them */
+    struct map line_sets;      /* by the set before the line, and the site */
+    ARRAY(struct blank_line) blanks;
 
     struct map thread_names;         /* tid to its `comm` value */
     ARRAY(struct site_values) sites; /* by the symbolizer's numbers */
@@ -59,7 +69,8 @@ struct labeller {
 };
 
 struct labeller *labeller_new(struct reader *reader, const struct perf_events *events,
-                              struct symbolizer *symbolizer, struct source_files *sources)
+                              struct symbolizer *symbolizer, struct source_files *sources,
+                              struct line_loader *lines)
 {
     struct labeller *labeller = xcalloc(1, sizeof *labeller);
     labeller->store = reader->store;
@@ -69,6 +80,7 @@ struct labeller *labeller_new(struct reader *reader, const struct perf_events *e
     labeller->events = events;
     labeller->symbolizer = symbolizer;
     labeller->sources = sources;
+    labeller->lines = source_is_live(reader->source) ? NULL : lines;
     labeller->generation = 1;
     labeller->addresses = address_labels_new(reader->labels);
     return labeller;
@@ -77,6 +89,8 @@ struct labeller *labeller_new(struct reader *reader, const struct perf_events *e
 void labeller_free(struct labeller *labeller)
 {
     map_free(&labeller->thread_names);
+    map_free(&labeller->line_sets);
+    free(labeller->blanks.items);
     free(labeller->sites.items);
     address_labels_free(&labeller->addresses);
     free(labeller);
@@ -158,21 +172,46 @@ static enum privilege privilege_of(uint8_t cpu_mode)
                                          : PRIVILEGE_USER;
 }
 
-static struct site_values site_of(struct labeller *labeller, const struct memory_sample *sample)
+static size_t site_of(struct labeller *labeller, const struct memory_sample *sample)
 {
     struct labels *labels = labeller->labels;
     size_t site = symbolizer_site(labeller->symbolizer, sample->pid, privilege_of(sample->cpu_mode),
                                   sample->ip);
     if (site == labeller->sites.count) {
-        struct site_names names =
-            symbolizer_describe(labeller->symbolizer, site, !labels->muted[DIM_LINE]);
+        struct site_names names = symbolizer_describe(labeller->symbolizer, site, false);
         struct site_values *values = ARRAY_PUSH(&labeller->sites);
         values->module = labels_value(labels, DIM_MODULE, span_of(names.module));
         values->function = labels_value(labels, DIM_FUNCTION, span_of(names.function));
-        values->line = names.file ? source_files_line(labeller->sources, labels, &names)
-                                  : labels_value(labels, DIM_LINE, span_of(names.instruction));
+        values->line = NO_VALUE;
+        if (names.owner && labeller->lines && !labels->muted[DIM_LINE])
+            line_loader_request(labeller->lines, names.owner);
     }
-    return labeller->sites.items[site];
+    return site;
+}
+
+static value_id line_of(struct labeller *labeller, size_t site)
+{
+    value_id *line = &labeller->sites.items[site].line;
+    if (*line == NO_VALUE) {
+        struct site_names names = symbolizer_describe(labeller->symbolizer, site, true);
+        *line = names.file ? source_files_line(labeller->sources, labeller->labels, &names)
+                           : labels_value(labeller->labels, DIM_LINE, span_of(names.instruction));
+    }
+    return *line;
+}
+
+static set_id with_line(struct labeller *labeller, set_id set, size_t site)
+{
+    if (labeller->labels->muted[DIM_LINE])
+        return set;
+    if (!labeller->lines)
+        return labels_with(labeller->labels, set, line_of(labeller, site));
+    uint64_t *known = map_insert(&labeller->line_sets, (uint64_t)set << 32 | site);
+    if (!*known) {
+        *known = labels_add_blank(labeller->labels, set);
+        *ARRAY_PUSH(&labeller->blanks) = (struct blank_line){(set_id)*known, (uint32_t)site};
+    }
+    return (set_id)*known;
 }
 
 static bool has_context(const struct labeller *labeller, const struct access_entry *entry,
@@ -188,8 +227,8 @@ static bool has_context(const struct labeller *labeller, const struct access_ent
 /* All labels but those of the data. */
 static set_id label_access(struct labeller *labeller, const struct memory_sample *sample)
 {
-    uint64_t hash = hash_integer(hash_integer(sample->data_source + sample->event) +
-                                 ((uint64_t)sample->cpu << 32 | sample->tid));
+    uint64_t hash = hash_integer(sample->data_source + sample->event) +
+                    hash_integer((uint64_t)sample->cpu << 32 | sample->tid);
     struct access_entry *access =
         &labeller->accesses[hash_integer(hash + sample->ip) % CACHE_SLOTS];
     if (LIKELY(access->sample.ip == sample->ip && has_context(labeller, access, sample)))
@@ -198,10 +237,10 @@ static set_id label_access(struct labeller *labeller, const struct memory_sample
     if (!has_context(labeller, context, sample))
         *context =
             (struct access_entry){labeller->generation, *sample, label_context(labeller, sample)};
-    struct site_values site = site_of(labeller, sample);
-    set_id set = labels_with(labeller->labels, context->set, site.module);
-    set = labels_with(labeller->labels, set, site.function);
-    set = labels_with(labeller->labels, set, site.line);
+    size_t site = site_of(labeller, sample);
+    set_id set = labels_with(labeller->labels, context->set, labeller->sites.items[site].module);
+    set = labels_with(labeller->labels, set, labeller->sites.items[site].function);
+    set = with_line(labeller, set, site);
     *access = (struct access_entry){labeller->generation, *sample, set};
     return set;
 }
@@ -272,4 +311,8 @@ void labeller_finish(struct labeller *labeller)
     size_t first = labeller->samples - MIN(labeller->samples, WAITING_ROWS);
     for (size_t i = first; i < labeller->samples; i++)
         add_row(labeller, &labeller->waiting[i % WAITING_ROWS]);
+    for (size_t i = 0; i < labeller->blanks.count; i++) {
+        struct blank_line blank = labeller->blanks.items[i];
+        labels_fill_in(labeller->labels, blank.set, line_of(labeller, blank.site));
+    }
 }

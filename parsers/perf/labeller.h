@@ -4,12 +4,15 @@
 #include "parsers/format.h"
 #include "parsers/perf/events.h"
 #include "parsers/perf/source_files.h"
+#include "symbols/line_loader.h"
 #include "symbols/symbolizer.h"
 
 struct labeller;
 
+/* Samples may be added only while `lines` runs. */
 struct labeller *labeller_new(struct reader *reader, const struct perf_events *events,
-                              struct symbolizer *symbolizer, struct source_files *sources);
+                              struct symbolizer *symbolizer, struct source_files *sources,
+                              struct line_loader *lines);
 void labeller_free(struct labeller *labeller);
 
 void labeller_name_thread(struct labeller *labeller, uint32_t tid, struct span name);
@@ -19,6 +22,7 @@ void labeller_forget_addresses(struct labeller *labeller);
 
 void labeller_add_sample(struct labeller *labeller, const struct memory_sample *sample,
                          int64_t time);
-/* Adds the last few rows, which wait while their labels are fetched from memory. */
+/* Adds the last few rows, which wait while their labels are fetched from memory, and gives all
+ * rows their source lines. Call it after `lines` has run. */
 void labeller_finish(struct labeller *labeller);
 bool labeller_has_rows(const struct labeller *labeller);

@@ -218,6 +218,13 @@ static bool conclude(struct recording *recording, const struct search_paths *pat
     return true;
 }
 
+static void read_samples(void *context)
+{
+    struct recording *recording = context;
+    recording->header_is_sound = read_container(recording);
+    queue_finish(&recording->queue);
+}
+
 static bool read_perf(struct reader *reader)
 {
     if (!check_paths(reader))
@@ -230,13 +237,14 @@ static bool read_perf(struct reader *reader)
     struct search_paths paths = search_paths_of(reader, &owned);
     struct recording recording = {.reader = reader, .symbolizer = symbolizer_new(&paths)};
     recording.queue = (struct queue){.deliver = apply_in_order, .context = &recording};
+    struct line_loader lines;
     recording.labeller =
-        labeller_new(reader, &recording.events, recording.symbolizer, *reader->shared);
+        labeller_new(reader, &recording.events, recording.symbolizer, *reader->shared, &lines);
 
-    bool done = read_container(&recording);
-    queue_finish(&recording.queue);
+    line_loader_run(&lines, source_is_live(reader->source) ? 1 : reader->options->workers,
+                    read_samples, &recording);
     labeller_finish(recording.labeller);
-    done = done && conclude(&recording, &paths);
+    bool done = recording.header_is_sound && conclude(&recording, &paths);
 
     labeller_free(recording.labeller);
     symbolizer_free(recording.symbolizer);

@@ -7,14 +7,18 @@ static void deliver(struct queue *queue, const struct queued *item)
         free(item->record);
 }
 
-void queue_add(struct queue *queue, const struct queued *item)
+void queue_commit(struct queue *queue)
 {
+    size_t position = queue->items.count;
+    const struct queued *item = &queue->items.items[position];
     if (item->time == 0 || item->time == UINT64_MAX) {
         deliver(queue, item);
         return;
     }
     queue->latest = MAX(queue->latest, item->time);
-    *ARRAY_PUSH(&queue->items) = *item;
+    if (UNLIKELY(position == 0 || item->time < item[-1].time))
+        *ARRAY_PUSH(&queue->runs) = (struct run){position};
+    queue->runs.items[queue->runs.count - 1].end = ++queue->items.count;
 }
 
 void queue_add_record(struct queue *queue, uint64_t time, uint32_t type, uint16_t misc,
@@ -24,7 +28,8 @@ void queue_add_record(struct queue *queue, uint64_t time, uint32_t type, uint16_
     item.record = xmalloc(sizeof *item.record + body.length);
     *item.record = (struct held_record){type, misc, (uint16_t)body.length};
     memcpy(item.record->body, body.data, body.length);
-    queue_add(queue, &item);
+    *queue_reserve(queue) = item;
+    queue_commit(queue);
 }
 
 static bool comes_first(const struct queued *items, struct run a, struct run b)
@@ -34,7 +39,7 @@ static bool comes_first(const struct queued *items, struct run a, struct run b)
 }
 
 /* The runs form a heap, ordered by their next items. */
-static void sift_down(struct queue *queue, size_t at)
+static ALWAYS_INLINE void sift_down(struct queue *queue, size_t at)
 {
     struct run *runs = queue->runs.items;
     for (size_t child; (child = 2 * at + 1) < queue->runs.count; at = child) {
@@ -49,23 +54,31 @@ static void sift_down(struct queue *queue, size_t at)
     }
 }
 
-static void find_runs(struct queue *queue)
+static int by_position(const void *left, const void *right)
 {
-    const struct queued *items = queue->items.items;
-    queue->runs.count = 0;
-    for (size_t start = 0, end = 1; end <= queue->items.count; end++) {
-        if (end == queue->items.count || items[end].time < items[end - 1].time) {
-            *ARRAY_PUSH(&queue->runs) = (struct run){start, end};
-            start = end;
-        }
+    return ORDER(((const struct run *)left)->next, ((const struct run *)right)->next);
+}
+
+/* Moves what is left of the runs to the front. */
+static void close_up(struct queue *queue)
+{
+    ARRAY_SORT(&queue->runs, by_position);
+    struct queued *items = queue->items.items;
+    size_t kept = 0;
+    for (size_t i = 0; i < queue->runs.count; i++) {
+        struct run *run = &queue->runs.items[i];
+        size_t length = run->end - run->next;
+        memmove(&items[kept], &items[run->next], length * sizeof *items);
+        *run = (struct run){kept, kept + length};
+        kept += length;
     }
-    for (size_t i = queue->runs.count / 2; i-- > 0;)
-        sift_down(queue, i);
+    queue->items.count = kept;
 }
 
 static void deliver_until(struct queue *queue, uint64_t limit)
 {
-    find_runs(queue);
+    for (size_t i = queue->runs.count / 2; i-- > 0;)
+        sift_down(queue, i);
     struct queued *items = queue->items.items;
     struct run *first = queue->runs.items;
     while (queue->runs.count && items[first->next].time <= limit) {
@@ -74,11 +87,7 @@ static void deliver_until(struct queue *queue, uint64_t limit)
             *first = queue->runs.items[--queue->runs.count];
         sift_down(queue, 0);
     }
-    size_t kept = 0;
-    for (size_t i = 0; i < queue->items.count; i++)
-        if (items[i].time > limit)
-            items[kept++] = items[i];
-    queue->items.count = kept;
+    close_up(queue);
 }
 
 void queue_end_round(struct queue *queue)

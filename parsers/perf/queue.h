@@ -29,7 +29,7 @@ struct queue {
     void (*deliver)(void *context, const struct queued *item);
     void *context;
     ARRAY(struct queued) items;
-    ARRAY(struct run) runs;
+    ARRAY(struct run) runs; /* they cover the items, in order */
     uint64_t latest, latest_at_round;
 };
 
@@ -41,8 +41,17 @@ static inline bool queued_is_record(const struct queued *item)
     return item->sample.cpu_mode == HOLDS_RECORD;
 }
 
+/* The place for the next item, which counts only after queue_commit. */
+static inline struct queued *queue_reserve(struct queue *queue)
+{
+    if (UNLIKELY(queue->items.count == queue->items.capacity))
+        queue->items.items = xgrow(queue->items.items, &queue->items.capacity,
+                                   queue->items.count + 1, sizeof(struct queued));
+    return &queue->items.items[queue->items.count];
+}
+
 /* An item without a time (0, or all ones) is delivered at once. */
-void queue_add(struct queue *queue, const struct queued *item);
+void queue_commit(struct queue *queue);
 void queue_add_record(struct queue *queue, uint64_t time, uint32_t type, uint16_t misc,
                       struct span body);
 /* perf has been round all buffers: nothing older than the previous round can still come. */

@@ -63,6 +63,7 @@ struct recording {
     struct symbolizer *symbolizer;
     struct labeller *labeller;
 
+    bool header_is_sound;
     bool has_wall_clock;
     uint64_t wall_offset; /* added to a sample's time, modulo 2^64 */
     bool has_arm_spe;

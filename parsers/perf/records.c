@@ -13,18 +13,19 @@ enum { AUXTRACE_ARM_SPE = 4, UPDATE_NAME = 2 };
 
 static void accept_sample(struct recording *recording, const struct record *record)
 {
-    struct queued item;
-    if (!events_read_sample(&recording->events, record->body, &item.sample, &item.time)) {
+    struct queued *item = queue_reserve(&recording->queue);
+    if (!events_read_sample(&recording->events, record->body.rest, recording->big_endian,
+                            &item->sample, &item->time)) {
         recording->bad_records++;
         return;
     }
-    struct perf_event *event = &recording->events.list.items[item.sample.event];
+    struct perf_event *event = &recording->events.list.items[item->sample.event];
     event->samples++;
     if (!event_is_about_memory(event))
         return;
-    event->measured += item.sample.latency > 0;
-    item.sample.cpu_mode = record->misc & CPU_MODE_MASK;
-    queue_add(&recording->queue, &item);
+    event->measured += item->sample.latency > 0;
+    item->sample.cpu_mode = record->misc & CPU_MODE_MASK;
+    queue_commit(&recording->queue);
 }
 
 /* In pipe mode: a perf_event_attr, which has its own size at byte 4, then ids. */

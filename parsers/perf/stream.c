@@ -31,8 +31,8 @@ static void report_damage(struct stream *stream, const char *what)
 }
 
 /* Takes the next whole record off *bytes, if there is one. */
-static bool take_record(struct stream *stream, struct window *window, struct span *bytes,
-                        struct record *record)
+static ALWAYS_INLINE bool take_record(struct stream *stream, struct window *window,
+                                      struct span *bytes, struct record *record)
 {
     if (window->to_skip) {
         size_t skipped = (size_t)MIN(window->to_skip, bytes->length);

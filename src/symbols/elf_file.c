@@ -78,7 +78,7 @@ struct elf_file *elf_file_open(const char *path)
     if (fd < 0)
         return NULL;
     elf_version(EV_CURRENT);
-    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
     /* Keep the mapping but not the descriptor: a recording can name thousands of files. */
     bool usable = elf && elf_kind(elf) == ELF_K_ELF && elf_cntl(elf, ELF_C_FDREAD) == 0;
     close(fd);
@@ -118,6 +118,20 @@ uint32_t elf_file_checksum(const struct elf_file *file)
     size_t size = 0;
     const char *bytes = elf_rawfile(file->elf, &size);
     return bytes ? (uint32_t)crc32_z(0, (const Bytef *)bytes, size) : 0;
+}
+
+void elf_file_keep_only_lines(const struct elf_file *file)
+{
+    static const char *const unused[] = {".debug_loc", ".debug_mac", ".debug_frame", ".debug_pub",
+                                         ".debug_aranges"};
+    GElf_Shdr header;
+    const char *name;
+    for (Elf_Scn *section = NULL; next_section(file->elf, &section, &header, &name);) {
+        header.sh_type = SHT_NOBITS;
+        for (size_t i = 0; i < COUNT_OF(unused); i++)
+            if (span_starts(span_of(name), unused[i]))
+                gelf_update_shdr(section, &header);
+    }
 }
 
 static int machine_of(Elf *elf)

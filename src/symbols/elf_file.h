@@ -52,3 +52,7 @@ void elf_file_add_symbols(const struct elf_file *file, struct symbol_table *func
                           struct symbol_table *variables);
 /* Adds the entries of the procedure linkage table, which have no symbols. x86-64 only. */
 void elf_file_add_stubs(struct elf_file *file, struct symbol_table *functions);
+
+/* Hides, in memory, the debug sections that source lines do not need: libdw inflates all it sees.
+ */
+void elf_file_keep_only_lines(const struct elf_file *file);

@@ -27,6 +27,7 @@ static int compare_ranges(const void *left, const void *right)
 
 struct line_table *line_table_open(const struct elf_file *file)
 {
+    elf_file_keep_only_lines(file);
     Dwarf *dwarf = file->has_lines ? dwarf_begin_elf(file->elf, DWARF_C_READ, NULL) : NULL;
     if (!dwarf)
         return NULL;

@@ -151,13 +151,18 @@ const struct segment *object_segment(const struct object *object, uint64_t addre
     return NULL;
 }
 
+void object_load_lines(struct object *object)
+{
+    if (object->lines_loaded)
+        return;
+    const struct elf_file *debug = object->files.debug;
+    const struct elf_file *file = debug && debug->has_lines ? debug : object->files.binary;
+    object->lines = file ? line_table_open(file) : NULL;
+    object->lines_loaded = true;
+}
+
 int object_line(struct object *object, uint64_t address, struct buffer *path)
 {
-    if (!object->lines_loaded) {
-        const struct elf_file *debug = object->files.debug;
-        const struct elf_file *file = debug && debug->has_lines ? debug : object->files.binary;
-        object->lines = file ? line_table_open(file) : NULL;
-        object->lines_loaded = true;
-    }
+    object_load_lines(object);
     return object->lines ? line_table_find(object->lines, address, path) : 0;
 }

@@ -33,7 +33,7 @@ struct object {
     struct buffer listing; /* the text of kallsyms or a JIT map, which holds the names */
     struct symbol_table functions, variables;
     uint64_t shift; /* the kernel: recorded addresses less those in its symbols */
-    bool lines_loaded;
+    bool lines_requested, lines_loaded;
     struct line_table *lines;
 
     bool sampled;     /* its code was running in some sample */
@@ -56,5 +56,6 @@ bool object_bias(const struct object *object, uint64_t start, uint64_t length, u
                  uint64_t *bias);
 /* The segment that holds one of its symbols' addresses, .bss included; or NULL. */
 const struct segment *object_segment(const struct object *object, uint64_t address);
-/* As line_table_find. */
+void object_load_lines(struct object *object);
+/* As line_table_find. Loads the lines if need be. */
 int object_line(struct object *object, uint64_t address, struct buffer *path);

@@ -217,7 +217,7 @@ struct site_names symbolizer_describe(struct symbolizer *symbolizer, size_t site
 {
     const struct site *place = &symbolizer->sites.items[site];
     struct resolved_site found = resolve(symbolizer, place);
-    struct site_names names = {.module = place->object->name};
+    struct site_names names = {.module = place->object->name, .owner = found.owner};
     const char *base = found.function ? symbol_readable_name(found.function) : names.module;
     uint64_t offset = found.function ? found.address - found.function->start : place->offset;
     if (!found.function && offset >= place->object->anchor_address)

@@ -29,6 +29,7 @@ struct site_names {
     const char *module;
     const char *function;    /* or "module+0x1a2b" */
     const char *instruction; /* "function+0x1c", or again "module+0x1a2b" */
+    struct object *owner;    /* whose line table knows the site, or NULL */
     const char *file;        /* the full path of the source, or NULL */
     int line;
     time_t built; /* when the file that gave the line was written */
