@@ -95,8 +95,11 @@ static void replay(const char *path, struct span bytes)
 {
     char *folder = span_copy(span_between(path, path_base(path) - 1));
     const char *format = strcmp(path_base(folder), "any") == 0 ? NULL : path_base(folder);
-    check_report_or_clear_error(bytes, (struct trial){"fuzz_clat.1.log", format, 0, 1, true});
-    check_report_or_clear_error(bytes, (struct trial){"fuzz_clat.1.log", format, 61, 1, false});
+    struct trial trial = take_trial(&bytes, format);
+    trial.draw = true;
+    const char *fault = find_fault(bytes, trial);
+    if (fault)
+        fail_msg("%s: %s", path, fault);
     free(folder);
 }
 
