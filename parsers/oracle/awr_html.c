@@ -1,3 +1,4 @@
+#include <errno.h>
 #include <libxml/HTMLparser.h>
 #include <libxml/SAX2.h>
 
@@ -135,7 +136,11 @@ static void parse_document(struct html_reader *html, struct span document)
         die_out_of_memory();
     htmlCtxtUseOptions(html->context, HTML_PARSE_NONET | HTML_PARSE_NOERROR | HTML_PARSE_NOWARNING |
                                           HTML_PARSE_IGNORE_ENC | XML_PARSE_HUGE);
+    /* Short of memory, libxml2 just stops, and does not always return an error. */
+    errno = 0;
     htmlParseChunk(html->context, document.data, (int)document.length, 1);
+    if (errno == ENOMEM)
+        die_out_of_memory();
     htmlFreeParserCtxt(html->context);
 }
 
