@@ -38,6 +38,8 @@ bool is_table_chatter(struct span line);
 /* The largest power of ten, up to `step`, that divides `value`. */
 static inline int64_t refine_step(int64_t step, int64_t value)
 {
+    if (step == 1000 && value % 1000 == 0) /* the usual step, with no division at run time */
+        return step;
     while (step > 1 && value % step != 0)
         step /= 10;
     return step;

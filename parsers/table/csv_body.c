@@ -9,6 +9,11 @@
 /* A quote that stays open for longer is a stray one. */
 #define LONGEST_RECORD ((size_t)1 << 20)
 
+struct totals {
+    int64_t events, latency_sum, fastest;
+    int64_t latency_step, time_step;
+};
+
 struct body {
     struct reader *reader;
     const struct csv_head *head;
@@ -23,8 +28,8 @@ struct body {
     struct buffer padded;
     struct csv_batch single; /* for records that are parsed again */
 
-    int64_t rows, events, latency_sum, fastest;
-    int64_t latency_step, time_step;
+    int64_t rows;
+    struct totals seen;
 };
 
 /* A parsed row and where it came from. */
@@ -33,14 +38,17 @@ struct located_row {
     const struct csv_row *row;
     const int64_t *numbers;
     int64_t line;
+    struct span text;
 };
 
 static set_id labels_of(struct body *body, const struct located_row *at)
 {
     struct label_key *key = &at->batch->keys.keys.items[at->row->key];
-    if (UNLIKELY(key->set == EMPTY_SET))
-        key->set = csv_labels_of(at->batch->keys.words.items + key->start, body->layout,
-                                 &body->spellings, body->reader);
+    if (key->set == EMPTY_SET) {
+        csv_split_to_columns(&body->single.fields, body->layout, at->text);
+        key->set =
+            csv_labels_of(body->single.fields.items, body->layout, &body->spellings, body->reader);
+    }
     return key->set;
 }
 
@@ -55,6 +63,14 @@ static set_id add_slower_error(struct body *body, set_id set, const int64_t *num
     return set;
 }
 
+static ALWAYS_INLINE void count_latency(struct totals *seen, int64_t latency)
+{
+    seen->latency_step = refine_step(seen->latency_step, latency);
+    seen->latency_sum = MIN(seen->latency_sum + latency, TOTAL_MAX);
+    seen->fastest = MIN(seen->fastest, latency);
+    seen->events++;
+}
+
 static void add_row(struct body *body, const struct located_row *at, bool measured)
 {
     const struct csv_layout *layout = body->layout;
@@ -65,14 +81,11 @@ static void add_row(struct body *body, const struct located_row *at, bool measur
         set = add_slower_error(body, set, at->numbers);
     if (layout->time.style == TIME_IS_OF_DAY && layout->date_field == NO_FIELD)
         time = day_counter_unwrap(&body->days, time);
-    body->time_step = refine_step(body->time_step, time);
+    body->seen.time_step = refine_step(body->seen.time_step, time);
     body->rows++;
     if (measured) {
         store_add_event(store, set, layout->time_is_start ? time + latency : time, latency);
-        body->latency_step = refine_step(body->latency_step, latency);
-        body->latency_sum = MIN(body->latency_sum + latency, TOTAL_MAX);
-        body->fastest = MIN(body->fastest, latency);
-        body->events++;
+        count_latency(&body->seen, latency);
     } else {
         store_add_unmeasured(store, set, time);
     }
@@ -92,19 +105,17 @@ static void describe_resolution(const struct body *body)
 {
     if (body->layout->dialect == DIALECT_EXPORT)
         return;
-    body->reader->input->resolution = body->latency_step;
+    body->reader->input->resolution = body->seen.latency_step;
     if (body->layout->time.field != NO_FIELD)
-        body->reader->input->time_resolution = body->time_step;
+        body->reader->input->time_resolution = body->seen.time_step;
 }
 
-static void add_export_row(struct body *body, const struct located_row *at, struct span text)
+static void add_export_row(struct body *body, const struct located_row *at)
 {
-    struct csv_fields *fields = &body->single.fields;
-    csv_split(fields, text, body->layout->separator);
-    while (fields->count < body->layout->columns)
-        fields->items[fields->count++] = SPAN("");
-    enum export_row sort = csv_export_add_row(body->layout, body->head, fields->items,
-                                              labels_of(body, at), body->reader);
+    set_id set = labels_of(body, at);
+    csv_split_to_columns(&body->single.fields, body->layout, at->text);
+    enum export_row sort =
+        csv_export_add_row(body->layout, body->head, body->single.fields.items, set, body->reader);
     if (sort == EXPORTED_EVENT)
         add_row(body, at, at->row->latency != ABSENT);
     else if (sort == EXPORTED_OTHER)
@@ -115,7 +126,8 @@ static void add_export_row(struct body *body, const struct located_row *at, stru
 
 static bool is_total(const struct body *body, int64_t latency)
 {
-    return body->events > 1 && llabs(latency - body->latency_sum) <= body->latency_sum / 1000;
+    return body->seen.events > 1 &&
+           llabs(latency - body->seen.latency_sum) <= body->seen.latency_sum / 1000;
 }
 
 static void refuse_row(struct body *body, enum row_status status, int64_t line)
@@ -170,7 +182,7 @@ static void skip_row(struct body *body, enum row_status status, struct span text
     reader_skip(body->reader, line, reason_for(status));
 }
 
-static void take_unusual_row(struct body *body, const struct located_row *at, struct span text)
+static void take_row(struct body *body, const struct located_row *at)
 {
     enum row_status status = at->row->status;
     if (status == ROW_MAY_BE_TOTAL && is_total(body, at->row->latency))
@@ -178,18 +190,19 @@ static void take_unusual_row(struct body *body, const struct located_row *at, st
     else if (status <= ROW_MAY_BE_TOTAL)
         add_row(body, at, status != ROW_UNMEASURED);
     else if (status == ROW_OF_EXPORT)
-        add_export_row(body, at, text);
+        add_export_row(body, at);
     else if (status >= ROW_AMBIGUOUS_NUMBER)
         refuse_row(body, status, at->line);
     else if (status != ROW_EMPTY)
-        skip_row(body, status, text, at->line);
+        skip_row(body, status, at->text, at->line);
 }
 
 static struct located_row parse_again(struct body *body, struct span record, int64_t line)
 {
-    csv_batch_fill_one(&body->single, body->layout, csv_copy_padded(&body->padded, record));
+    record = csv_copy_padded(&body->padded, record);
+    csv_batch_fill_one(&body->single, body->layout, record);
     return (struct located_row){&body->single, body->single.rows.items, body->single.numbers.items,
-                                line};
+                                line, record};
 }
 
 /* If the lines are no good as one record, the quote was a stray one, and each stands for itself. */
@@ -198,11 +211,11 @@ static void close_record(struct body *body)
     struct span rest = buffer_span(&body->open_record), line;
     struct located_row whole = parse_again(body, rest, body->open_line);
     if (whole.row->status <= ROW_OF_EXPORT || whole.row->status >= ROW_AMBIGUOUS_NUMBER) {
-        take_unusual_row(body, &whole, rest);
+        take_row(body, &whole);
     } else {
         for (int64_t number = body->open_line; !body->failed && span_line(&rest, &line); number++) {
             struct located_row part = parse_again(body, line, number);
-            take_unusual_row(body, &part, line);
+            take_row(body, &part);
         }
     }
     buffer_clear(&body->open_record);
@@ -226,21 +239,56 @@ static void tokenise(const void *context, void *scratch, struct span block)
     csv_batch_fill(scratch, ((const struct body *)context)->layout, block);
 }
 
+/* Does what add_row does, for as long as rows are events with known labels that need no correcting.
+ * Returns their number, and steps past them. */
+static size_t add_usual_rows(struct body *body, struct located_row *at, size_t most)
+{
+    const struct csv_layout *layout = body->layout;
+    if (layout->dialect != DIALECT_ANY || layout->time.style == TIME_IS_OF_DAY ||
+        body->open_record.length > 0 || body->lines + 1 < body->head->body_line)
+        return 0;
+    struct store *store = body->reader->store;
+    const struct label_key *keys = at->batch->keys.keys.items;
+    const struct csv_row *row = at->row, *end = row + most;
+    const int64_t *numbers = at->numbers;
+    struct totals seen = body->seen;
+    int64_t line = body->lines;
+    for (; row < end && row->status == ROW_EVENT && keys[row->key].set != EMPTY_SET; row++) {
+        int64_t time = row->time, latency = row->latency;
+        seen.time_step = refine_step(seen.time_step, time);
+        count_latency(&seen, latency);
+        store_add_event(store, keys[row->key].set, layout->time_is_start ? time + latency : time,
+                        latency);
+        store_set(store, COLUMN_LOG_LINE, ++line);
+        for (size_t i = 0; i < layout->numbers.count; i++)
+            store_set(store, layout->numbers.items[i].target, *numbers++);
+    }
+    size_t count = (size_t)(row - at->row);
+    at->row = row;
+    at->numbers = numbers;
+    body->seen = seen;
+    body->lines = line;
+    body->rows += (int64_t)count;
+    return count;
+}
+
 static bool consume(void *context, void *scratch, struct span block)
 {
     struct body *body = context;
     struct csv_batch *batch = scratch;
     struct located_row at = {batch, batch->rows.items, batch->numbers.items};
     for (size_t i = 0; i < batch->rows.count && !body->failed; i++, at.row++) {
+        i += add_usual_rows(body, &at, batch->rows.count - i);
+        if (i == batch->rows.count)
+            break;
         at.line = ++body->lines;
-        if (UNLIKELY(at.line < body->head->body_line))
+        at.text = csv_batch_line(batch, block, i);
+        if (at.line < body->head->body_line)
             ; /* the header and what is above it */
-        else if (UNLIKELY(body->open_record.length > 0 || at.row->status == ROW_OPEN_QUOTE))
-            extend_record(body, csv_batch_line(batch, block, i));
-        else if (LIKELY(at.row->status == ROW_EVENT))
-            add_row(body, &at, true);
+        else if (body->open_record.length > 0 || at.row->status == ROW_OPEN_QUOTE)
+            extend_record(body, at.text);
         else
-            take_unusual_row(body, &at, csv_batch_line(batch, block, i));
+            take_row(body, &at);
         if (at.row->status <= ROW_OF_EXPORT)
             at.numbers += body->layout->numbers.count;
     }
@@ -271,10 +319,10 @@ static bool finish(struct body *body)
                            "no usable row: %s; check --time-column and --latency-column",
                            *reader->first_skipped_reason ? reader->first_skipped_reason
                                                          : "the table is empty");
-    if (body->events == 0 && body->layout->dialect != DIALECT_EXPORT)
+    if (body->seen.events == 0 && body->layout->dialect != DIALECT_EXPORT)
         return reader_fail(reader, 0, "no row has a latency; check --latency-column");
     if (body->layout->dialect == DIALECT_SLOWER)
-        warn_of_unknown_threshold(reader, body->fastest);
+        warn_of_unknown_threshold(reader, body->seen.fastest);
     return true;
 }
 
@@ -288,9 +336,9 @@ bool csv_read_body(struct reader *reader, const struct csv_head *head,
         .reader = reader,
         .head = head,
         .layout = layout,
-        .fastest = INT64_MAX,
-        .latency_step = coarsest_step(layout->latency.scale),
-        .time_step = NS_PER_S,
+        .seen.fastest = INT64_MAX,
+        .seen.latency_step = coarsest_step(layout->latency.scale),
+        .seen.time_step = NS_PER_S,
     };
     csv_learn_spellings(&body.spellings, layout, head, reader->labels);
     tokenise(&body, &first, start);

@@ -25,9 +25,9 @@ static ALWAYS_INLINE uint64_t non_digits(uint64_t word)
 /* Joins neighbours into pairs, then fours, then all eight. */
 static ALWAYS_INLINE uint64_t join_digits(uint64_t word)
 {
-    word = (word * 10 + (word >> 8)) & UINT64_C(0x00ff00ff00ff00ff);
-    word = (word * 100 + (word >> 16)) & UINT64_C(0x0000ffff0000ffff);
-    return (word * 10000 + (word >> 32)) & UINT32_MAX;
+    word = (word * (10 << 8 | 1) >> 8) & UINT64_C(0x00ff00ff00ff00ff);
+    word = (word * (100 << 16 | 1) >> 16) & UINT64_C(0x0000ffff0000ffff);
+    return word * (UINT64_C(10000) << 32 | 1) >> 32;
 }
 
 /* Takes digits with at most one mark among the last eight bytes: the usual case. */
@@ -38,7 +38,11 @@ static ALWAYS_INLINE bool parse_plain_digits(struct span cell, const struct numb
     if (cell.length == 0 || cell.length > most_digits)
         return false;
     size_t left = cell.length - MIN(cell.length, 8), decimals = 0;
-    uint64_t word = load_digits(span_end(cell), cell.length - left), others = non_digits(word);
+    uint64_t word = load_digits(cell.data + cell.length, cell.length - left);
+    uint64_t others = non_digits(word);
+    if (left == 0 && !others)
+        return format->scale &&
+               !__builtin_mul_overflow((int64_t)join_digits(word), format->scale, value);
     uint64_t weight = 100000000;
     if (others) {
         decimals = (size_t)__builtin_clzll(others) / 8;
@@ -50,8 +54,14 @@ static ALWAYS_INLINE bool parse_plain_digits(struct span cell, const struct numb
         weight /= 10;
     }
     uint64_t digits = join_digits(word);
-    for (; left > 0; left -= MIN(left, 8), weight *= 100000000) {
-        word = load_digits(cell.data + left, MIN(left, 8));
+    if (left > 8) {
+        word = load_digits(cell.data + left, 8);
+        uint64_t first = load_digits(cell.data + left - 8, left - 8);
+        if (non_digits(word) | non_digits(first))
+            return false;
+        digits += (join_digits(first) * 100000000 + join_digits(word)) * weight;
+    } else if (left > 0) {
+        word = load_digits(cell.data + left, left);
         if (non_digits(word))
             return false;
         digits += join_digits(word) * weight;

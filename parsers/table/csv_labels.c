@@ -2,7 +2,6 @@
 
 #include "base/escape.h"
 #include "parsers/table/common.h"
-#include "parsers/table/csv_keys.h"
 #include "parsers/table/csv_titles.h"
 
 #define LONGEST_WORD 32
@@ -65,14 +64,14 @@ static bool means_success(struct span error)
     return csv_is_missing(error) || csv_title_among(error, "0 00 ok success false no");
 }
 
-set_id csv_labels_of(const uint64_t *key, const struct csv_layout *layout,
+set_id csv_labels_of(const struct span *cells, const struct csv_layout *layout,
                      struct op_spellings *spellings, struct reader *reader)
 {
     struct labels *labels = reader->labels;
     set_id set = reader->input->labels;
     for (size_t i = 0; i < layout->labels.count; i++) {
         dimension dim = layout->labels.items[i].dim;
-        struct span text = csv_undefuse(label_key_take_cell(&key));
+        struct span text = csv_undefuse(cells[layout->labels.items[i].field]);
         if (layout->dialect == DIALECT_SLOWER)
             text = dim == DIM_OP ? slower_op_name(text) : strip_python_bytes(text);
         if (dim == DIM_KIND)

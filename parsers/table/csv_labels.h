@@ -12,6 +12,6 @@ struct op_spellings {
 void csv_learn_spellings(struct op_spellings *spellings, const struct csv_layout *layout,
                          const struct csv_head *head, struct labels *labels);
 
-/* `key` is the words of a label_key. */
-set_id csv_labels_of(const uint64_t *key, const struct csv_layout *layout,
+/* `cells` has one for each column. */
+set_id csv_labels_of(const struct span *cells, const struct csv_layout *layout,
                      struct op_spellings *spellings, struct reader *reader);

@@ -324,6 +324,19 @@ static void assign_other_columns(const struct chooser *chooser)
     }
 }
 
+static void find_label_runs(struct csv_layout *layout)
+{
+    bool is_label[CSV_MAX_FIELDS] = {0};
+    for (size_t i = 0; i < layout->labels.count; i++)
+        is_label[layout->labels.items[i].field] = true;
+    for (size_t field = 0; field < layout->columns; field++) {
+        if (is_label[field] && field > 0 && is_label[field - 1])
+            layout->label_runs.items[layout->label_runs.count - 1].last = field;
+        else if (is_label[field])
+            *ARRAY_PUSH(&layout->label_runs) = (struct field_run){field, field};
+    }
+}
+
 static bool choose_from_surveys(const struct chooser *chooser)
 {
     struct csv_layout *layout = chooser->layout;
@@ -338,6 +351,7 @@ static bool choose_from_surveys(const struct chooser *chooser)
     /* A latency in no unit of time cannot be added to a start. */
     layout->time_is_start &= chooser->reader->input->unit == UNIT_NS;
     assign_other_columns(chooser);
+    find_label_runs(layout);
     return apply_recorded_above(chooser->reader);
 }
 
@@ -366,6 +380,7 @@ bool csv_layout_choose(struct csv_layout *layout, const struct csv_head *head,
 void csv_layout_free(struct csv_layout *layout)
 {
     free(layout->labels.items);
+    free(layout->label_runs.items);
     free(layout->numbers.items);
     free(layout->notes.items);
 }

@@ -28,6 +28,11 @@ struct label_field {
     dimension dim;
 };
 
+/* Neighbouring fields. */
+struct field_run {
+    size_t first, last;
+};
+
 struct number_field {
     size_t field;
     column target;
@@ -49,7 +54,8 @@ struct csv_layout {
     struct number_format latency;
     struct time_field start;
 
-    ARRAY(struct label_field) labels; /* those with the fewest values first */
+    ARRAY(struct label_field) labels;   /* those with the fewest values first */
+    ARRAY(struct field_run) label_runs; /* the same fields, from left to right */
     ARRAY(struct number_field) numbers;
     size_t result_field; /* bytes that may stand for an error, or NO_FIELD */
 

@@ -1,12 +1,14 @@
 #include "parsers/table/csv_rows.h"
 
 #include "base/number.h"
-#include "parsers/table/csv_digits.h"
+#include "parsers/table/csv_plain.h"
 #include "parsers/table/csv_titles.h"
 
-static void reset(struct csv_batch *batch)
+static void reset(struct csv_batch *batch, size_t rows)
 {
     batch->rows.count = batch->numbers.count = 0;
+    batch->rows.items =
+        xgrow(batch->rows.items, &batch->rows.capacity, rows, sizeof *batch->rows.items);
     label_keys_trim(&batch->keys);
 }
 
@@ -15,6 +17,7 @@ void csv_batch_free(struct csv_batch *batch)
     free(batch->rows.items);
     free(batch->numbers.items);
     free(batch->line_ends.items);
+    free(batch->stretch.marks.items);
     label_keys_free(&batch->keys);
     csv_fields_free(&batch->fields);
 }
@@ -46,54 +49,6 @@ static enum cell_status parse_written_time(const struct csv_layout *layout,
     if (status == CELL_OK)
         *ns = day.ns + moment.ns;
     return status;
-}
-
-/* "02" or "02.250". */
-static ALWAYS_INLINE bool parse_seconds(struct span text, int64_t *ns)
-{
-    static const struct number_format seconds = {
-        NS_PER_S, '.',
-        .steps = {NS_PER_S, 100000000, 10000000, 1000000, 100000, 10000, 1000, 100, 10, 1}};
-    bool shaped = text.length == 2 || (text.length > 3 && text.length <= 12 && text.data[2] == '.');
-    for (size_t i = 3; shaped && text.length > 10 && i < text.length; i++)
-        shaped = is_digit(text.data[i]);
-    return shaped && is_digit(text.data[0]) &&
-           (text.length > 10 ? csv_parse_number(text, &seconds, ns) == CELL_OK
-                             : parse_plain_digits(text, &seconds, ns)) &&
-           *ns < NS_PER_MINUTE;
-}
-
-static ALWAYS_INLINE bool recall_minute(const struct known_minute *minute, struct span cell,
-                                        int64_t *ns)
-{
-    size_t around = sizeof minute->before + minute->after_length;
-    if (!minute->is_set || cell.length < around ||
-        memcmp(cell.data, minute->before, sizeof minute->before) != 0)
-        return false;
-    struct span seconds = {cell.data + sizeof minute->before, cell.length - around};
-    for (size_t i = 0; i < minute->after_length; i++)
-        if (span_end(seconds)[i] != minute->after[i])
-            return false;
-    if (!parse_seconds(seconds, ns))
-        return false;
-    *ns += minute->ns;
-    return true;
-}
-
-static void remember_minute(struct known_minute *minute, struct span cell, int64_t ns)
-{
-    struct span rest = span_skip(cell, sizeof minute->before), after = rest;
-    while (after.length > 0 && (is_digit(after.data[0]) || after.data[0] == '.'))
-        after = span_skip(after, 1);
-    int64_t seconds = 0;
-    if (rest.length == 0 || cell.data[4] != '-' || cell.data[13] != ':' || cell.data[16] != ':' ||
-        after.length > sizeof minute->after || span_starts(after, ",") ||
-        !parse_seconds(span_between(rest.data, after.data), &seconds))
-        return;
-    *minute =
-        (struct known_minute){.after_length = after.length, .ns = ns - seconds, .is_set = true};
-    memcpy(minute->before, cell.data, sizeof minute->before);
-    memcpy(minute->after, after.data, after.length);
 }
 
 static ALWAYS_INLINE enum row_status parse_time(const struct csv_layout *layout,
@@ -227,7 +182,7 @@ static enum row_status parse_record(struct csv_batch *batch, const struct csv_la
         status = parse_cells(batch, layout, row);
     if (UNLIKELY(status > ROW_OF_EXPORT))
         return status;
-    label_keys_stage(&batch->keys, layout, fields->items);
+    row->key = label_key_of_cells(&batch->keys, layout, fields->items);
     int64_t *numbers = batch->numbers.items + batch->numbers.count;
     for (size_t i = 0; i < layout->numbers.count; i++) {
         const struct number_field *number = &layout->numbers.items[i];
@@ -238,20 +193,18 @@ static enum row_status parse_record(struct csv_batch *batch, const struct csv_la
     return status;
 }
 
-static void make_room(struct csv_batch *batch, const struct csv_layout *layout)
+void csv_batch_reserve_numbers(struct csv_batch *batch, const struct csv_layout *layout,
+                               size_t rows)
 {
-    batch->rows.items = xgrow(batch->rows.items, &batch->rows.capacity, batch->rows.count + 1,
-                              sizeof *batch->rows.items);
-    batch->numbers.items =
-        xgrow(batch->numbers.items, &batch->numbers.capacity,
-              batch->numbers.count + layout->numbers.count + 1, sizeof *batch->numbers.items);
+    size_t needed = batch->numbers.count + rows * layout->numbers.count + 1;
+    if (UNLIKELY(needed > batch->numbers.capacity))
+        batch->numbers.items = xgrow(batch->numbers.items, &batch->numbers.capacity, needed,
+                                     sizeof *batch->numbers.items);
 }
 
 static void add_record(struct csv_batch *batch, const struct csv_layout *layout, struct span record)
 {
-    if (UNLIKELY(batch->rows.count == batch->rows.capacity ||
-                 batch->numbers.count + layout->numbers.count >= batch->numbers.capacity))
-        make_room(batch, layout);
+    csv_batch_reserve_numbers(batch, layout, 1);
     struct csv_row *row = &batch->rows.items[batch->rows.count++];
     *row = (struct csv_row){0};
     row->status = (uint8_t)parse_record(batch, layout, record, row);
@@ -259,22 +212,18 @@ static void add_record(struct csv_batch *batch, const struct csv_layout *layout,
         batch->numbers.count += layout->numbers.count;
 }
 
-/* Gives the rows from `first` on their keys. */
-static void resolve_keys(struct csv_batch *batch, size_t first)
+void csv_split_to_columns(struct csv_fields *fields, const struct csv_layout *layout,
+                          struct span record)
 {
-    uint32_t indexes[KEYS_AT_ONCE] = {0};
-    label_keys_resolve(&batch->keys, indexes);
-    for (size_t i = first, next = 0; i < batch->rows.count; i++)
-        if (batch->rows.items[i].status <= ROW_OF_EXPORT)
-            batch->rows.items[i].key = indexes[next++];
+    csv_split(fields, record, layout->separator);
+    fit_fields(fields, layout, record);
 }
 
 void csv_batch_fill_one(struct csv_batch *batch, const struct csv_layout *layout,
                         struct span record)
 {
-    reset(batch);
+    reset(batch, 1);
     add_record(batch, layout, record);
-    resolve_keys(batch, 0);
 }
 
 struct span csv_batch_line(const struct csv_batch *batch, struct span block, size_t index)
@@ -289,11 +238,12 @@ struct span csv_batch_line(const struct csv_batch *batch, struct span block, siz
 
 void csv_batch_fill(struct csv_batch *batch, const struct csv_layout *layout, struct span block)
 {
-    reset(batch);
     find_line_ends(block, &batch->line_ends);
-    for (size_t first = 0; first < batch->line_ends.count; first += KEYS_AT_ONCE) {
-        for (size_t i = first; i < MIN(first + KEYS_AT_ONCE, batch->line_ends.count); i++)
-            add_record(batch, layout, csv_batch_line(batch, block, i));
-        resolve_keys(batch, first);
+    reset(batch, batch->line_ends.count);
+    for (;;) {
+        csv_add_plain_rows(batch, layout, block);
+        if (batch->rows.count == batch->line_ends.count)
+            return;
+        add_record(batch, layout, csv_batch_line(batch, block, batch->rows.count));
     }
 }

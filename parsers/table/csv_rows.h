@@ -3,6 +3,8 @@
 #pragma once
 
 #include "parsers/table/csv_keys.h"
+#include "parsers/table/csv_marks.h"
+#include "parsers/table/csv_minute.h"
 
 enum row_status {
     ROW_EVENT,
@@ -29,12 +31,12 @@ struct csv_row {
     uint8_t status; /* enum row_status */
 };
 
-/* The last ISO 8601 time, less its seconds: the next is most likely in the same minute. */
-struct known_minute {
-    char before[sizeof "2024-05-13T09:15:" - 1], after[sizeof " +02:00"];
-    size_t after_length;
-    int64_t ns;
-    bool is_set;
+/* Some lines of a block, whose marks csv_add_plain_rows has found. */
+struct plain_stretch {
+    const char *text;
+    uint32_t offset, end; /* in the block */
+    struct csv_marks marks;
+    size_t next_mark;
 };
 
 /* Zero-initialise. */
@@ -45,6 +47,7 @@ struct csv_batch {
     struct label_keys keys;
     struct csv_fields fields; /* of the last record */
     struct line_ends line_ends;
+    struct plain_stretch stretch;
 };
 
 /* Each replaces the batch's rows: by one for each line, or by one for a whole record. The text must
@@ -53,6 +56,14 @@ void csv_batch_fill(struct csv_batch *batch, const struct csv_layout *layout, st
 void csv_batch_fill_one(struct csv_batch *batch, const struct csv_layout *layout,
                         struct span record);
 void csv_batch_free(struct csv_batch *batch);
+
+/* Makes room for the numbers of so many more rows. */
+void csv_batch_reserve_numbers(struct csv_batch *batch, const struct csv_layout *layout,
+                               size_t rows);
+
+/* Splits a record that gave a row with a status up to ROW_OF_EXPORT into the table's columns. */
+void csv_split_to_columns(struct csv_fields *fields, const struct csv_layout *layout,
+                          struct span record);
 
 /* A line of the block that the batch was filled from. */
 struct span csv_batch_line(const struct csv_batch *batch, struct span block, size_t index);
