@@ -1,186 +1,258 @@
-/* Reads a block of lines. Nearly all lines are a whole call with the same kind of leader as the
- * line before, and those take a short way that gives just what read_record would. */
+/* Reads a block of lines. Nearly every line is a call with a leader just like the last one's and a
+ * duration in microseconds. With AVX2 such a line takes a short way, which must give exactly what
+ * read_record does; all others, and all lines elsewhere, go to read_record. */
 #include "base/cpu.h"
 #include "base/units.h"
 #include "parsers/strace/arguments.h"
-#include "parsers/strace/common_shapes.h"
+#include "parsers/strace/scan.h"
 
-typedef unsigned char bytes16 __attribute__((vector_size(16)));
+static struct span line_at(const char *text, const uint32_t *ends, size_t index)
+{
+    size_t start = index ? ends[index - 1] + 1 : 0;
+    return (struct span){text + start, ends[index] - start};
+}
+
+#if HAVE_X86_VECTORS
+#include <immintrin.h>
 
 #define SHAPE_BYTES 32
+#define DURATION_BYTES 11 /* " <d.dddddd>" */
+#define SHORT_WAY TARGET_AVX2 static ALWAYS_INLINE
 
-/* A leader with its digits left open: a byte fits if (byte ^ pattern) <= slack. */
+/* A leader with its id and the last digits of its stamp left open: a byte fits if
+ * (byte ^ pattern) <= slack. Those digits lie in two words, of which `digits` keeps the values. */
 struct shape {
     unsigned char pattern[SHAPE_BYTES], slack[SHAPE_BYTES];
-    size_t length;
-    uint8_t id_at, id_digits, seconds_at, seconds_digits, fraction_at;
+    unsigned char digits[16];
+    size_t length; /* UNLEARNT at first */
+    ptrdiff_t id_word, stamp_word;
+    int32_t id_base;
+    int64_t stamp_base, stamp_scale;
     struct leader_form form;
-    int64_t fraction_scale;
 };
 
-static ALWAYS_INLINE bytes16 load_bytes(const void *from)
+#define UNLEARNT ((size_t)1 << 40)
+
+SHORT_WAY __m256i load32(const void *from)
 {
-    bytes16 bytes;
-    memcpy(&bytes, from, sizeof bytes);
-    return bytes;
+    return _mm256_loadu_si256(from);
 }
 
-static ALWAYS_INLINE bool fits(const struct shape *shape, const char *line)
+SHORT_WAY bool fits(__m256i bytes, const void *pattern, const void *slack)
 {
-    bytes16 misfits =
-        (bytes16)((load_bytes(line) ^ load_bytes(shape->pattern)) > load_bytes(shape->slack)) |
-        (bytes16)((load_bytes(line + 16) ^ load_bytes(shape->pattern + 16)) >
-                  load_bytes(shape->slack + 16));
-    uint64_t halves[2];
-    memcpy(halves, &misfits, sizeof halves);
-    return (halves[0] | halves[1]) == 0;
+    __m256i misfits = _mm256_subs_epu8(_mm256_xor_si256(bytes, load32(pattern)), load32(slack));
+    return _mm256_testz_si256(misfits, misfits);
 }
 
-static size_t next_digit(const char *leader, size_t at, size_t length)
+/* Opens the digits in [from, to) of the leader, and returns where their word starts. */
+static ptrdiff_t open_digits(struct shape *shape, size_t from, size_t to, unsigned char *digits)
 {
-    while (at < length && !is_digit(leader[at]))
-        at++;
-    return at;
+    for (size_t at = from; at < to; at++) {
+        if (is_digit((char)shape->pattern[at])) {
+            shape->pattern[at] = '0';
+            shape->slack[at] = 9;
+            digits[8 - (to - at)] = 0x0f;
+        }
+    }
+    return (ptrdiff_t)to - 8;
 }
 
-static size_t count_digits(const char *text)
+/* Opens "S.ffffff", or the S alone, before the space that ends the leader. */
+static bool open_stamp(struct shape *shape, const struct record *record)
 {
-    size_t count = 0;
-    while (is_digit(text[count]))
-        count++;
-    return count;
+    unsigned decimals = record->form.stamp_decimals;
+    size_t end = shape->length - 1, last_second = end - (decimals ? 8 : 1);
+    if (decimals != 0 && decimals != 6)
+        return false;
+    shape->stamp_base =
+        record->stamp / NS_PER_S * NS_PER_S - (shape->pattern[last_second] - '0') * NS_PER_S;
+    shape->stamp_scale = decimals ? NS_PER_US : NS_PER_S;
+    shape->stamp_word = open_digits(shape, last_second, end, shape->digits + 8);
+    int64_t last =
+        record->form.stamp_kind == STAMP_TIME_OF_DAY ? LAST_SECOND_OF_DAY : LAST_EPOCH_SECOND;
+    return shape->stamp_base / NS_PER_S + 9 <= last;
 }
 
 /* Takes the shape of a call's leader, if that holds no more than an id and one stamp. */
 static void learn_shape(struct shape *shape, const struct record *record)
 {
-    const char *leader = record->line.data;
-    size_t length = (size_t)(record->name.data - leader), at = 0;
-    if (record->type != RECORD_CALL || record->glued || length > SHAPE_BYTES ||
-        record->comm.length > 0 || record->delta != NO_DELTA)
+    if (record->type != RECORD_CALL || record->glued)
         return;
-    struct shape fresh = {.length = length, .form = record->form};
+    struct span leader = span_between(record->line.data, record->name.data), rest = leader;
+    span_eat(&rest, "[pid ");
+    if (leader.length > SHAPE_BYTES || span_find(rest, "[") || span_find(rest, "<") ||
+        span_find(rest, "("))
+        return;
+    struct shape fresh = {.length = leader.length, .id_base = NO_ID, .form = record->form};
+    memcpy(fresh.pattern, leader.data, leader.length);
+    memset(fresh.slack + leader.length, 0xff, SHAPE_BYTES - leader.length);
     if (record->tid != NO_ID) {
-        fresh.id_at = (uint8_t)next_digit(leader, 0, length);
-        fresh.id_digits = (uint8_t)count_digits(leader + fresh.id_at);
-        at = fresh.id_at + fresh.id_digits + !record->form.bare_id;
+        size_t from = 0, to;
+        while (!is_digit(leader.data[from]))
+            from++;
+        for (to = from; is_digit(leader.data[to]);)
+            to++;
+        fresh.id_base = 0;
+        fresh.id_word = open_digits(&fresh, from, to, fresh.digits);
     }
-    /* The fields of -i, -n and --secontext vary in more than their digits. */
-    size_t start = span_starts(record->line, "[pid ") ? 5 : 0;
-    for (size_t i = start; i < length; i++)
-        if (!is_digit(leader[i]) && !strchr(i + 1 == at ? "]" : i >= at ? " :." : " ", leader[i]))
-            return;
-    fresh.seconds_at = (uint8_t)next_digit(leader, at, length);
-    fresh.seconds_digits = record->form.stamp_kind == STAMP_TIME_OF_DAY
-                               ? 8
-                               : (uint8_t)count_digits(leader + fresh.seconds_at);
-    fresh.fraction_at = (uint8_t)(fresh.seconds_at + fresh.seconds_digits + 1);
-    fresh.fraction_scale = powers_of_ten[9 - record->form.stamp_decimals];
-    memset(fresh.slack, 0xff, sizeof fresh.slack);
-    for (size_t i = 0; i < length; i++) {
-        fresh.pattern[i] = is_digit(leader[i]) ? '0' : (unsigned char)leader[i];
-        fresh.slack[i] = is_digit(leader[i]) ? 9 : 0;
-    }
-    *shape = fresh;
+    if (record->form.stamp_kind == STAMP_NONE || open_stamp(&fresh, record))
+        *shape = fresh;
 }
 
-static ALWAYS_INLINE int64_t number_at(const char *text, unsigned digits)
+/* A vector whose first `count` bytes (0 to 16) are set. */
+SHORT_WAY __m128i first_bytes(unsigned count)
 {
-    if (LIKELY(digits <= 8))
-        return digits_value(load_word(text), digits);
-    return digits_value(load_word(text), digits - 8) * 100000000 +
-           digits_value(load_word(text + digits - 8), 8);
+    static const signed char ramp[32] = {-1, -1, -1, -1, -1, -1, -1, -1,
+                                         -1, -1, -1, -1, -1, -1, -1, -1};
+    return _mm_loadu_si128((const void *)(ramp + 16 - count));
 }
 
-static ALWAYS_INLINE bool read_shaped_leader(const struct shape *shape, const char *line,
-                                             struct record *record)
+/* A known name of under 16 bytes that `stop` follows, if it is in its first slot. */
+SHORT_WAY const struct syscall *find_name(const char *text, char stop,
+                                          const struct syscall_index *index)
 {
-    record->form = shape->form;
-    if (shape->id_digits)
-        record->tid = (int32_t)digits_value(load_word(line + shape->id_at), shape->id_digits);
-    if (shape->form.stamp_kind == STAMP_NONE)
-        return true;
-    const char *stamp = line + shape->seconds_at;
-    bool time_of_day = shape->form.stamp_kind == STAMP_TIME_OF_DAY;
-    int64_t seconds = time_of_day                  ? seconds_of_day(load_word(stamp))
-                      : shape->seconds_digits == 1 ? *stamp - '0'
-                                                   : number_at(stamp, shape->seconds_digits);
-    if (UNLIKELY(seconds > (time_of_day ? LAST_SECOND_OF_DAY : LAST_EPOCH_SECOND)))
-        return false;
-    record->stamp = seconds * NS_PER_S;
-    if (shape->form.stamp_decimals)
-        record->stamp += number_at(line + shape->fraction_at, shape->form.stamp_decimals) *
-                         shape->fraction_scale;
-    return true;
+    __m128i bytes = _mm_loadu_si128((const void *)text);
+    unsigned stops = (unsigned)_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(stop)));
+    unsigned length = _tzcnt_u32(stops | 1U << 16);
+    bytes = _mm_and_si128(bytes, first_bytes(length));
+    const struct syscall *call = &index->slots[syscall_home((uint64_t)_mm_cvtsi128_si64(bytes),
+                                                            (uint64_t)_mm_extract_epi64(bytes, 1))];
+    __m128i difference = _mm_xor_si128(bytes, _mm_loadu_si128((const void *)call->head));
+    bool same = _mm_testz_si128(difference, difference) && call->name.length == length;
+    return same && length - 1 < 15 ? call : NULL;
 }
 
-static ALWAYS_INLINE void read_common_arguments(struct record *record, unsigned flags)
+/* If the line ends `)   = 123 <0.000015>`, returns the count of the result's digits, and sets
+ * *close to the bracket. Otherwise 0. */
+SHORT_WAY unsigned match_ending(const char *arguments, const char *end, const char **close)
 {
-    uint64_t word = load_word(record->arguments.data);
-    unsigned digits = bytes_before(non_digits(word));
-    char next = record->arguments.data[digits];
-    if ((flags & (SYSCALL_PATH | SYSCALL_FUTEX)) || digits - 1 >= 7 || next == '<')
+    static const char pattern[] = "000000000000000000000 <0.000000>";
+    static const unsigned char slack[32] = {9, 9, 9, 9, 9, 9, 9, 9, 9, 9, 9, 9, 9, 9, 9, 9,
+                                            9, 9, 9, 9, 9, 0, 0, 9, 0, 9, 9, 9, 9, 9, 9, 0};
+    __m256i excess =
+        _mm256_subs_epu8(_mm256_xor_si256(load32(end - 32), load32(pattern)), load32(slack));
+    unsigned fitting = _lzcnt_u32(
+        ~(unsigned)_mm256_movemask_epi8(_mm256_cmpeq_epi8(excess, _mm256_setzero_si256())));
+    unsigned digits = fitting - DURATION_BYTES;
+    if (digits - 1 >= 8)
+        return 0;
+    const char *equals = end - fitting - 2;
+    unsigned spaces = _lzcnt_u32(~(unsigned)_mm256_movemask_epi8(
+        _mm256_cmpeq_epi8(load32(equals - 32), _mm256_set1_epi8(' '))));
+    *close = equals - spaces - 1;
+    bool matches =
+        memcmp(equals, "= ", 2) == 0 && spaces > 0 && *close >= arguments && **close == ')';
+    return matches ? digits : 0;
+}
+
+SHORT_WAY __m128i load_words(const char *first, const char *second)
+{
+    return _mm_set_epi64x((long long)load_word(second), (long long)load_word(first));
+}
+
+/* Reads the id, the stamp, the result and the duration, all four at once. The point in a time is
+ * masked out, and the digit before it weighs 1 where the others' pairs weigh 10 and 1. */
+SHORT_WAY void read_numbers(const struct shape *shape, struct span line, unsigned result_digits,
+                            struct record *record)
+{
+    const char *end = line.data + line.length;
+    const uint64_t low_halves = EVERY_BYTE(0x0f), pairs = UINT64_C(0x010a010a010a010a);
+    const uint64_t pairs_of_time = UINT64_C(0x010a010a010a0001);
+    __m128i leading =
+        _mm_and_si128(load_words(line.data + shape->id_word, line.data + shape->stamp_word),
+                      _mm_loadu_si128((const void *)shape->digits));
+    __m128i trailing = _mm_andnot_si128(first_bytes(8 - result_digits),
+                                        load_words(end - DURATION_BYTES - 8, end - 9));
+    __m256i all = _mm256_and_si256(_mm256_set_m128i(trailing, leading),
+                                   _mm256_set1_epi64x((long long)low_halves));
+    all = _mm256_maddubs_epi16(all, _mm256_set_epi64x((long long)pairs_of_time, (long long)pairs,
+                                                      (long long)pairs_of_time, (long long)pairs));
+    all = _mm256_madd_epi16(all, _mm256_set1_epi32(1 << 16 | 100));
+    all = _mm256_madd_epi16(_mm256_packus_epi32(all, all), _mm256_set1_epi32(1 << 16 | 10000));
+    uint64_t front = (uint64_t)_mm256_extract_epi64(all, 0),
+             back = (uint64_t)_mm256_extract_epi64(all, 2);
+    record->tid = (int32_t)front + shape->id_base;
+    record->stamp = shape->stamp_base + (int64_t)(front >> 32) * shape->stamp_scale;
+    record->result = result_digits ? (int64_t)(uint32_t)back : NO_RESULT;
+    record->duration = (int64_t)(back >> 32) * NS_PER_US;
+}
+
+/* A descriptor of one or two digits, or else whatever the call has. */
+SHORT_WAY void read_common_arguments(struct record *record, unsigned flags)
+{
+    const unsigned char *text = (const unsigned char *)record->arguments.data;
+    unsigned first = text[0] - (unsigned)'0', second = text[1] - (unsigned)'0', two = second < 10;
+    unsigned char next = text[1 + two];
+    if ((flags & (SYSCALL_PATH | SYSCALL_FUTEX)) || first > 9 || next >= '0')
         read_arguments(record);
     else
-        record->fd = (int32_t)digits_value(word, digits);
+        record->fd = (int32_t)(two ? first * 10 + second : first);
 }
 
-static ALWAYS_INLINE bool read_common_line(struct span line, const struct shape *shape,
-                                           const struct layout *layout, struct record *record)
+SHORT_WAY bool read_common_line(struct span line, const struct shape *shape,
+                                const struct layout *layout, struct record *record)
 {
-    /* The shortest call is longer than this, and a blank at the end needs trimming. */
-    if (line.length < shape->length + 16 || !fits(shape, line.data) ||
-        line.data[line.length - 1] != '>')
+    const char *end = line.data + line.length;
+    /* No call is shorter than this, and a line that ends otherwise may need trimming. */
+    if (line.length < shape->length + 21 || end[-1] != '>' ||
+        !fits(load32(line.data), shape->pattern, shape->slack))
         return false;
-    struct span body = {line.data + shape->length, line.length - shape->length};
-    bool resumed = *body.data == '<' && memcmp(body.data, "<... ", 5) == 0;
-    if (resumed)
-        body = (struct span){body.data + 5, body.length - 5};
-    const struct syscall *syscall = find_short_name(body, resumed ? ' ' : '(', layout->syscalls);
-    clear_record(record, line);
-    if (!syscall || !read_shaped_leader(shape, line.data, record))
+    const char *name = line.data + shape->length, *close;
+    bool resumed = UNLIKELY(*name == '<') && memcmp(name, "<... ", 5) == 0;
+    const struct syscall *syscall = resumed ? find_name(name += 5, ' ', layout->syscalls)
+                                            : find_name(name, '(', layout->syscalls);
+    if (!syscall)
         return false;
-    record->syscall = syscall;
-    record->name = (struct span){body.data, syscall->name.length};
-    record->type = resumed ? RECORD_RESUMED : RECORD_CALL;
-    body =
-        (struct span){body.data + syscall->name.length + 1, body.length - syscall->name.length - 1};
+    struct span body = span_between(name + syscall->name.length + 1, end);
     if (resumed && !span_eat(&body, "resumed>"))
         return false;
-    struct span timed = body;
-    if (take_common_duration(&timed, record) && find_plain_result(timed, record))
+    unsigned result_digits = match_ending(body.data, end, &close);
+    clear_record(record, line);
+    read_numbers(shape, line, result_digits, record);
+    record->type = resumed ? RECORD_RESUMED : RECORD_CALL;
+    record->form = shape->form;
+    record->syscall = syscall;
+    record->name = (struct span){name, syscall->name.length};
+    if (LIKELY(result_digits)) {
         record->ending = ENDING_TIMED;
-    else
+        record->duration_decimals = 6;
+        record->arguments = span_between(body.data, close);
+    } else {
         read_ending(body, record);
+    }
     if (!resumed && (syscall->flags & (SYSCALL_FD | SYSCALL_PATH | SYSCALL_FUTEX)))
         read_common_arguments(record, syscall->flags);
     /* On stderr, a write to the terminal may have its own output inside it. */
     return layout->bare_ids || record->fd > 2 || !(syscall->flags & SYSCALL_PRINTS);
 }
 
-static ALWAYS_INLINE void read_lines(const char *text, const uint32_t *ends, size_t first,
-                                     size_t count, const struct layout *layout,
-                                     struct record *records)
+TARGET_AVX2 static void read_with_avx2(const char *text, const uint32_t *ends, size_t first,
+                                       size_t count, const struct layout *layout,
+                                       struct record *records)
 {
-    struct shape shape = {.length = (size_t)1 << 40};
-    size_t start = first ? ends[first - 1] + 1 : 0;
-    for (size_t i = 0; i < count; start = ends[first + i++] + 1) {
-        struct span line = {text + start, ends[first + i] - start};
+    struct shape shape = {.length = UNLEARNT};
+    const char *start = count ? line_at(text, ends, first).data : text;
+    for (size_t i = 0; i < count; i++) {
+        struct span line = span_between(start, text + ends[first + i]);
+        start = line.data + line.length + 1;
         if (LIKELY(read_common_line(line, &shape, layout, &records[i])))
             continue;
         read_record(line, layout, true, &records[i]);
-        if (shape.length > SHAPE_BYTES || !fits(&shape, line.data))
+        if (shape.length == UNLEARNT || !fits(load32(line.data), shape.pattern, shape.slack))
             learn_shape(&shape, &records[i]);
     }
 }
-
-VECTOR_TWINS(read_lines,
-             (const char *text, const uint32_t *ends, size_t first, size_t count,
-              const struct layout *layout, struct record *records),
-             (text, ends, first, count, layout, records))
+#endif
 
 void read_records(const char *text, const uint32_t *ends, size_t first, size_t count,
                   const struct layout *layout, struct record *records)
 {
-    read_lines_fastest(text, ends, first, count, layout, records);
+#if HAVE_X86_VECTORS
+    if (cpu_has_avx2()) {
+        read_with_avx2(text, ends, first, count, layout, records);
+        return;
+    }
+#endif
+    for (size_t i = 0; i < count; i++)
+        read_record(line_at(text, ends, first + i), layout, true, &records[i]);
 }

@@ -172,24 +172,65 @@ void take_tail(struct parser *parser, struct task *task, const struct record *re
     }
 }
 
-void take_call(struct parser *parser, struct task *task, const struct record *record)
+static ALWAYS_INLINE struct call enter_call(struct parser *parser, struct task *task,
+                                            const struct record *record)
 {
     const struct syscall *syscall = record->syscall;
     unsigned flags = syscall ? syscall->flags : 0;
-    if (UNLIKELY(task->has_open))
+    value_id object = NO_VALUE;
+    /* Usually a descriptor that we know, which stays open. */
+    if ((flags & (SYSCALL_FD | SYSCALL_PATH)) == SYSCALL_FD && record->fd_mark.text.length == 0 &&
+        syscall->effect != EFFECT_CLOSE)
+        object = descriptors_get(task->descriptors, record->fd).label;
+    if (object == NO_VALUE && (flags & (SYSCALL_FD | SYSCALL_PATH | SYSCALL_FUTEX)))
+        object = object_at_entry(parser, task, record);
+    return (struct call){syscall,     op_of(parser, record),
+                         object,      (flags & SYSCALL_IDLE) || record->futex_wait,
+                         record->fd,  parser->timeline.now,
+                         parser->line};
+}
+
+static ALWAYS_INLINE void take_whole_call(struct parser *parser, struct task *task,
+                                          const struct record *record)
+{
+    struct call call = enter_call(parser, task, record);
+    if (has_effect(record->syscall)) {
+        /* A copy, so that `call` itself can stay in registers. */
+        struct call affected = call;
+        apply_effect(parser, task, &affected, record->arguments, record);
+        call.object = affected.object;
+    }
+    add_row(parser, task, &call, record);
+}
+
+size_t take_whole_calls(struct parser *parser, const struct record *records, size_t count)
+{
+    enum { AHEAD = 8 };
+    int32_t tid = records->tid;
+    struct task *task = tasks_cached(&parser->tasks, tid);
+    if (!task || task->has_open || task->input != parser->reader->input->labels)
+        return 0;
+    const struct record *record = records, *end = records + count;
+    for (; record < end && record->type == RECORD_CALL && record->ending == ENDING_TIMED &&
+           record->tid == tid && record->syscall && record->comm.length == 0 &&
+           record->syscall->effect != EFFECT_CLONE;
+         record++) {
+        names_expect(parser->names, &record[record + AHEAD < end ? AHEAD : 0].subject);
+        timeline_advance(&parser->timeline, record, ++parser->line);
+        take_whole_call(parser, task, record);
+    }
+    return (size_t)(record - records);
+}
+
+void take_call(struct parser *parser, struct task *task, const struct record *record)
+{
+    if (task->has_open)
         supersede_open_call(parser, task);
-    struct call call = {syscall,     op_of(parser, record),
-                        NO_VALUE,    (flags & SYSCALL_IDLE) || record->futex_wait,
-                        record->fd,  parser->timeline.now,
-                        parser->line};
-    if (flags & (SYSCALL_FD | SYSCALL_PATH | SYSCALL_FUTEX))
-        call.object = object_at_entry(parser, task, record);
-    if (LIKELY(record->ending == ENDING_TIMED)) {
-        if (has_effect(syscall))
-            apply_effect(parser, task, &call, record->arguments, record);
-        add_row(parser, task, &call, record);
+    if (record->ending == ENDING_TIMED) {
+        take_whole_call(parser, task, record);
         return;
     }
+    struct call call = enter_call(parser, task, record);
     open_call(parser, task, &call, record->ending == ENDING_UNTIMED ? SPAN("") : record->arguments);
     take_tail(parser, task, record);
 }

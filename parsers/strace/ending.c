@@ -1,10 +1,50 @@
 /* The end of a call's line. It is read from the right, since arguments may hold anything. */
 #include "base/units.h"
-#include "parsers/strace/common_shapes.h"
 #include "parsers/strace/record.h"
+#include "parsers/strace/scan.h"
 
 /* The longest result with notes: a poll of many descriptors, each with its path. */
 #define LONGEST_RESULT ((size_t)1 << 20)
+
+/* Takes ` <d.dddddd>` off the end of *text, which ends in '>'. */
+static ALWAYS_INLINE bool take_common_duration(struct span *text, struct record *record)
+{
+    const char *close = text->data + text->length - 1;
+    uint64_t word = load_word(close - 8);
+    if (text->length <= 11 || memcmp(close - 10, " <", 2) != 0 || close[-7] != '.' ||
+        non_digits(word) != 0x8000)
+        return false;
+    record->duration = (close[-8] - '0') * NS_PER_S + digits_value(word >> 16, 6) * NS_PER_US;
+    record->duration_decimals = 6;
+    text->length -= 11;
+    return true;
+}
+
+/* Where the `)` is, if `equals` is the sign in `)   = `; else NULL. */
+static ALWAYS_INLINE const char *closing_bracket(const char *start, const char *equals)
+{
+    if (equals - start < 2 || equals[-1] != ' ' || equals[1] != ' ')
+        return NULL;
+    const char *after = equals;
+    for (unsigned spaces = 8; spaces == 8 && after > start; after -= spaces)
+        spaces = bytes_after(nonzero_bytes(load_word(after - 8) ^ EVERY_BYTE(' ')));
+    return after > start && after[-1] == ')' ? after - 1 : NULL;
+}
+
+/* Most results are a few digits and nothing else. */
+static ALWAYS_INLINE bool find_plain_result(struct span text, struct record *record)
+{
+    const char *end = text.data + text.length;
+    unsigned digits = bytes_after(non_digits(load_word(end - 8)));
+    if (digits == 0 || digits + 4 > text.length || end[-2 - (int)digits] != '=')
+        return false;
+    const char *close = closing_bracket(text.data, end - digits - 2);
+    if (!close)
+        return false;
+    record->result = digits_value(load_word(end - digits), digits);
+    record->arguments = span_between(text.data, close);
+    return true;
+}
 
 /* Takes ` <0.000015>` off the end of *text. */
 static ALWAYS_INLINE bool take_duration(struct span *text, struct record *record)

@@ -1,7 +1,7 @@
 /* A line's leader: id, SELinux context, stamps, call number, address. Each ends in a space. */
 #include "base/units.h"
-#include "parsers/strace/common_shapes.h"
 #include "parsers/strace/record.h"
+#include "parsers/strace/scan.h"
 
 #define MAX_ID_DIGITS 7
 #define MAX_COMM_BYTES 64 /* 15 characters, each perhaps escaped */
@@ -66,6 +66,13 @@ static const char *skip_brackets(const char *text, const char *end)
         text = close + 2;
     }
     return text;
+}
+
+/* Of the eight bytes "HH:MM:SS". */
+static ALWAYS_INLINE int64_t seconds_of_day(uint64_t word)
+{
+    uint64_t digits = word & UINT64_C(0x0f0f000f0f000f0f), pairs = digits * 10 + (digits >> 8);
+    return (int64_t)((pairs & 0xff) * 3600 + (pairs >> 24 & 0xff) * 60 + (pairs >> 48 & 0xff));
 }
 
 static ALWAYS_INLINE bool read_time_of_day(const char *text, const char *end, int64_t *seconds)

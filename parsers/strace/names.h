@@ -5,7 +5,7 @@
 #include "parsers/strace/record.h"
 #include "store/labels.h"
 
-#define TEXT_CACHE_SIZE (1 << 16)
+#define TEXT_CACHE_SIZE (1 << 17)
 #define SET_CACHE_SIZE (1 << 18)
 
 struct cached_text {

@@ -230,11 +230,12 @@ static ALWAYS_INLINE void take_record(struct parser *parser, const struct record
 
 void parser_take(struct parser *parser, const struct record *records, size_t count)
 {
-    enum { AHEAD = 8 };
-    for (size_t i = 0; i < count; i++) {
-        if (i + AHEAD < count)
-            names_expect(parser->names, &records[i + AHEAD].subject);
-        take_record(parser, &records[i]);
+    for (size_t i = 0; i < count;) {
+        bool plain = !parser->cut.task && !parser->in_summary_table;
+        size_t taken = plain ? take_whole_calls(parser, records + i, count - i) : 0;
+        if (taken == 0)
+            take_record(parser, &records[i]);
+        i += MAX(taken, 1);
     }
 }
 

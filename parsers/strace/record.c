@@ -2,7 +2,7 @@
 
 #include "base/number.h"
 #include "parsers/strace/arguments.h"
-#include "parsers/strace/common_shapes.h"
+#include "parsers/strace/scan.h"
 
 #define LONGEST_NAME 48
 
@@ -17,6 +17,22 @@ static struct span name_at(struct span text)
     while (length < MIN(text.length, LONGEST_NAME) && is_name_character(text.data[length]))
         length++;
     return span_head(text, length > 0 && !is_digit(*text.data) ? length : 0);
+}
+
+/* Finds a known name of under 16 bytes, followed by `stop`, in one look at the table. */
+static ALWAYS_INLINE const struct syscall *find_short_name(struct span text, char stop,
+                                                           const struct syscall_index *index)
+{
+    uint64_t first = load_word(text.data), second = load_word(text.data + 8);
+    uint64_t in_first = bytes_equal_to(first, stop), in_second = bytes_equal_to(second, stop);
+    /* A mark is the top bit of its byte: keep the bytes below the lowest mark. */
+    first &= ((in_first & -in_first) >> 7) - 1;
+    second &= in_first ? 0 : ((in_second & -in_second) >> 7) - 1;
+    const struct syscall *call = &index->slots[syscall_home(first, second)];
+    bool found = call->head[0] == first && call->head[1] == second &&
+                 call->name.length - 1 < MIN(text.length - 1, 15) && text.length > 0 &&
+                 text.data[call->name.length] == stop;
+    return found ? call : NULL;
 }
 
 /* Reads the name that `stop` follows, and returns whether there is one. */

@@ -38,6 +38,9 @@ enum ending {
     ENDING_NONE, /* the line stops in mid-call */
 };
 
+#define LAST_SECOND_OF_DAY (24 * 3600)
+#define LAST_EPOCH_SECOND INT64_C(4200000000)
+
 #define NO_ID (-1)
 #define NO_FD (-1)
 #define CWD_FD (-100)
@@ -77,6 +80,22 @@ struct record {
     struct hashed error;     /* "ENOENT" */
     struct span result_mark; /* as fd_mark */
 };
+
+static ALWAYS_INLINE void clear_record(struct record *record, struct span line)
+{
+    record->ending = ENDING_NONE;
+    record->form = (struct leader_form){0};
+    record->futex_wait = record->glued = false;
+    record->tid = NO_ID;
+    record->fd = NO_FD;
+    record->stamp = 0;
+    record->delta = NO_DELTA;
+    record->result = NO_RESULT;
+    record->syscall = NULL;
+    record->line = line;
+    record->comm = record->result_mark = (struct span){0};
+    record->fd_mark = record->subject = record->error = (struct hashed){0};
+}
 
 static inline bool has_leader(const struct record *record)
 {

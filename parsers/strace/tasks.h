@@ -73,11 +73,18 @@ bool tasks_have_seen(const struct tasks *tasks, int32_t tid);
 
 struct task *tasks_resolve(struct tasks *tasks, const struct record *record);
 
+/* NULL unless the task wrote lately. */
+static inline struct task *tasks_cached(const struct tasks *tasks, int32_t tid)
+{
+    struct task *cached = tasks->cache[(uint32_t)tid % TASK_CACHE_SIZE];
+    return cached && cached->tid == tid ? cached : NULL;
+}
+
 /* The task that wrote the record; one is made if need be. */
 static inline struct task *task_of(struct tasks *tasks, const struct record *record)
 {
-    struct task *cached = tasks->cache[(uint32_t)record->tid % TASK_CACHE_SIZE];
-    return LIKELY(cached && cached->tid == record->tid) ? cached : tasks_resolve(tasks, record);
+    struct task *cached = tasks_cached(tasks, record->tid);
+    return LIKELY(cached) ? cached : tasks_resolve(tasks, record);
 }
 
 /* strace said "Process TID attached". */

@@ -33,8 +33,8 @@ void labels_init(struct labels *labels)
 void labels_trim(struct labels *labels)
 {
     free(labels->value_index.slots);
-    free(labels->set_index.slots);
-    labels->value_index = labels->set_index = (struct id_index){0};
+    labels->value_index = (struct value_index){0};
+    set_index_free(&labels->set_index);
 }
 
 void labels_free(struct labels *labels)
@@ -99,48 +99,45 @@ static const char *keep_text(struct labels *labels, struct span text)
     return copy;
 }
 
-static uint64_t hash_value(const struct labels *labels, uint32_t value)
+/* The bits of a slot that no id needs hold part of the hash, which spares most comparisons. */
+static uint32_t tag_of(const struct value_index *index, uint64_t hash)
 {
-    return hash_bytes(span_of(labels->value_texts[value])) + labels->value_dimensions[value];
+    return (uint32_t)(hash >> 32 & ~(index->capacity - 1));
 }
 
-static uint64_t hash_link(struct label_link link)
+/* Leaves the index with room for one more value. NO_VALUE marks a free slot. */
+static void make_room(struct labels *labels)
 {
-    return hash_integer((uint64_t)link.parent * UINT64_C(0x9e3779b97f4a7c15) + link.value);
-}
-
-static uint64_t hash_set(const struct labels *labels, uint32_t set)
-{
-    return hash_link(labels->links[set]);
-}
-
-/* Leaves the index of ids below `count` with room for one more. Id 0 marks a free slot. */
-static void make_room(const struct labels *labels, struct id_index *index, size_t count,
-                      uint64_t (*hash)(const struct labels *, uint32_t))
-{
-    if (index->used * 4 < index->capacity * 3)
+    struct value_index *index = &labels->value_index;
+    if (index->used * 4 < index->capacity * 3 && labels->value_count < index->capacity)
         return;
-    if (count >= UINT32_MAX / 2)
-        die_out_of_memory();
     free(index->slots);
-    for (index->capacity = 256; count * 4 >= index->capacity * 3;)
+    index->used = labels->value_count;
+    for (index->capacity = 256; index->used * 4 >= index->capacity * 3;)
         index->capacity *= 2;
     index->slots = xcalloc(index->capacity, sizeof *index->slots);
-    index->used = count;
-    bool of_values = index == &labels->value_index;
-    for (uint32_t id = 1; id < count; id++) {
-        if (of_values && labels->unindexed[labels->value_dimensions[id]])
+    for (value_id value = 1; value < labels->value_count; value++) {
+        dimension dim = labels->value_dimensions[value];
+        if (labels->unindexed[dim])
             continue;
-        size_t at = hash(labels, id) & (index->capacity - 1);
+        uint64_t hash = hash_bytes(span_of(labels->value_texts[value])) + dim;
+        size_t at = hash & (index->capacity - 1);
         while (index->slots[at])
             at = (at + 1) & (index->capacity - 1);
-        index->slots[at] = id;
+        index->slots[at] = value | tag_of(index, hash);
     }
+}
+
+static size_t next_id(size_t *count)
+{
+    if (*count >= UINT32_MAX / 4)
+        die_out_of_memory();
+    return (*count)++;
 }
 
 static value_id append_value(struct labels *labels, dimension dim, struct span text)
 {
-    size_t id = labels->value_count++;
+    size_t id = next_id(&labels->value_count);
     if (id == labels->value_capacity) {
         labels->value_texts =
             xgrow(labels->value_texts, &labels->value_capacity, id + 1, sizeof(char *));
@@ -158,26 +155,31 @@ value_id labels_value(struct labels *labels, dimension dim, struct span text)
     text = storable(text);
     if (text.length == 0 || dim >= labels->dimension_count || labels->muted[dim])
         return NO_VALUE;
-    struct id_index *index = &labels->value_index;
+    struct value_index *index = &labels->value_index;
     if (UNLIKELY(labels->unindexed[dim])) {
         labels->unindexed[dim] = false;
         index->capacity = 0; /* so that it is built again */
     }
-    make_room(labels, index, labels->value_count, hash_value);
-    size_t mask = index->capacity - 1, at = (hash_bytes(text) + dim) & mask;
-    for (value_id value; (value = index->slots[at]); at = (at + 1) & mask) {
-        const char *known = labels->value_texts[value];
-        if (labels->value_dimensions[value] == dim && strncmp(known, text.data, text.length) == 0 &&
-            known[text.length] == '\0')
+    make_room(labels);
+    uint64_t hash = hash_bytes(text) + dim;
+    size_t mask = index->capacity - 1, at = hash & mask;
+    uint32_t tag = tag_of(index, hash);
+    for (; index->slots[at]; at = (at + 1) & mask) {
+        value_id value = index->slots[at] ^ tag;
+        if (value <= mask && labels->value_dimensions[value] == dim &&
+            strncmp(labels->value_texts[value], text.data, text.length) == 0 &&
+            labels->value_texts[value][text.length] == '\0')
             return value;
     }
     index->used++;
-    return index->slots[at] = append_value(labels, dim, text);
+    value_id value = append_value(labels, dim, text);
+    index->slots[at] = value | tag;
+    return value;
 }
 
 static set_id append_set(struct labels *labels, struct label_link link)
 {
-    size_t id = labels->set_count++;
+    size_t id = next_id(&labels->set_count);
     if (id == labels->set_capacity) {
         labels->links = xgrow(labels->links, &labels->set_capacity, id + 1, sizeof link);
         labels->kinds = xreallocarray(labels->kinds, labels->set_capacity, 1);
@@ -195,14 +197,8 @@ set_id labels_with(struct labels *labels, set_id set, value_id value)
     if (value == NO_VALUE)
         return set;
     struct label_link link = {set, value};
-    struct id_index *index = &labels->set_index;
-    make_room(labels, index, labels->set_count, hash_set);
-    size_t mask = index->capacity - 1, at = hash_link(link) & mask;
-    for (set_id known; (known = index->slots[at]); at = (at + 1) & mask)
-        if (labels->links[known].parent == set && labels->links[known].value == value)
-            return known;
-    index->used++;
-    return index->slots[at] = append_set(labels, link);
+    set_id known = set_index_find(&labels->set_index, labels->links, labels->set_count, link);
+    return known ? known : append_set(labels, link);
 }
 
 set_id labels_add(struct labels *labels, set_id set, dimension dim, struct span text)
@@ -212,8 +208,6 @@ set_id labels_add(struct labels *labels, set_id set, dimension dim, struct span 
 
 set_id labels_add_new(struct labels *labels, set_id set, dimension dim, struct span text)
 {
-    if (labels->set_count >= UINT32_MAX / 2)
-        die_out_of_memory();
     labels->unindexed[dim] = true;
     return append_set(labels, (struct label_link){set, append_value(labels, dim, text)});
 }

@@ -14,6 +14,7 @@
 #include "base/alloc.h"
 #include "base/map.h"
 #include "base/span.h"
+#include "store/set_index.h"
 
 enum kind { KIND_WORK, KIND_IDLE, KIND_CALL, KIND_COUNT };
 
@@ -60,7 +61,7 @@ struct label_link {
     value_id value;
 };
 
-struct id_index {
+struct value_index {
     uint32_t *slots;
     size_t used, capacity;
 };
@@ -85,7 +86,8 @@ struct labels {
     struct map attachments; /* value_id to an index in attached_texts */
     ARRAY(char *) attached_texts;
 
-    struct id_index value_index, set_index;
+    struct value_index value_index;
+    struct set_index set_index;
     ARRAY(char *) arenas;
     size_t arena_used, arena_size;
 };
