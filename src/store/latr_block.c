@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 /* The tag, whether it is compressed, the size in the file and the size of the content. */
 #define BLOCK_HEADER_SIZE 10
@@ -214,8 +215,11 @@ struct cursor block_open(struct block_in *block)
     bool ok = true;
     if (block->compressed) {
         size_t frame = ZSTD_findFrameCompressedSize(packed, block->packed.length);
-        ok = !ZSTD_isError(frame) &&
-             ZSTD_decompress(content, block->size, packed, frame) == block->size;
+        size_t size =
+            ZSTD_isError(frame) ? frame : ZSTD_decompress(content, block->size, packed, frame);
+        if (ZSTD_getErrorCode(size) == ZSTD_error_memory_allocation)
+            die_out_of_memory();
+        ok = size == block->size;
     } else {
         memcpy(content, packed, block->size);
     }

@@ -120,9 +120,9 @@ static void move_slabs(struct rows *to, struct rows *from)
 {
     for (size_t i = 0; i < from->slabs.count; i++) {
         *ARRAY_PUSH(&to->slabs) = from->slabs.items[i];
-        to->slab_used = to->slab_size = 0; /* its next chunk starts a new slab */
+        to->slab_left = 0; /* its next chunk starts a new slab */
     }
-    from->slabs.count = 0;
+    from->slabs.count = from->slab_left = 0;
     rows_free(from);
 }
 

@@ -100,13 +100,14 @@ static size_t slab_bytes(size_t index)
 static void *allocate(struct rows *rows, size_t size)
 {
     size = (size + 15) / 16 * 16;
-    if (rows->slab_used + size > rows->slab_size) {
-        rows->slab_size = slab_bytes(rows->slabs.count);
-        rows->slab_used = 0;
-        *ARRAY_PUSH(&rows->slabs) = pages_alloc(rows->slab_size);
+    if (size > rows->slab_left) {
+        size_t bytes = rows->slab_left = slab_bytes(rows->slabs.count);
+        *ARRAY_PUSH(&rows->slabs) = (struct slab){pages_alloc(bytes), bytes};
     }
-    rows->slab_used += size;
-    return rows->slabs.items[rows->slabs.count - 1] + rows->slab_used - size;
+    const struct slab *last = &rows->slabs.items[rows->slabs.count - 1];
+    char *memory = last->bytes + last->size - rows->slab_left;
+    rows->slab_left -= size;
+    return memory;
 }
 
 void rows_seal(struct rows *rows, uint32_t input)
@@ -135,7 +136,7 @@ void rows_seal(struct rows *rows, uint32_t input)
 void rows_free(struct rows *rows)
 {
     for (size_t i = 0; i < rows->slabs.count; i++)
-        pages_free(rows->slabs.items[i], slab_bytes(i));
+        pages_free(rows->slabs.items[i].bytes, rows->slabs.items[i].size);
     for (size_t i = 0; i < COLUMN_LIMIT; i++)
         free(rows->staged[i]);
     free(rows->slabs.items);

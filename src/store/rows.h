@@ -44,6 +44,11 @@ struct chunk {
     struct packed_column packed[]; /* one for each bit present, in order */
 };
 
+struct slab {
+    char *bytes;
+    size_t size;
+};
+
 /* Zero-initialise. */
 struct rows {
     ARRAY(struct chunk *) chunks;
@@ -54,8 +59,8 @@ struct rows {
     uint64_t staged_columns;
     uint32_t staged_count;
 
-    ARRAY(char *) slabs; /* the chunks' memory */
-    size_t slab_used, slab_size;
+    ARRAY(struct slab) slabs; /* the chunks' memory */
+    size_t slab_left;         /* bytes free at the end of the last */
 };
 
 /* The staging array of a column, set to ABSENT on its first use in a chunk. */
