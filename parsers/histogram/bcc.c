@@ -1,5 +1,6 @@
 /* The histograms of BCC and libbpf-tools, as tables or as the Python dicts of `biolatency -j`.
  * Rows are inclusive over truncated integers: "2 -> 3" is [2, 4). */
+#include <errno.h>
 #include <jansson.h>
 
 #include "base/number.h"
@@ -228,7 +229,11 @@ static json_t *parse_dict(struct buffer *scratch, struct span line)
         quoted ^= c == '\'' || c == '"';
         buffer_putc(scratch, c == '\'' ? '"' : c);
     }
-    return json_loadb(scratch->data, scratch->length, 0, NULL);
+    errno = 0;
+    json_t *dict = json_loadb(scratch->data, scratch->length, 0, NULL);
+    if (errno == ENOMEM)
+        die_out_of_memory();
+    return dict;
 }
 
 /* Each key's line has the time at which it was printed, so a second may tick among them. */

@@ -94,6 +94,8 @@ static const char *inflate_all(struct span packed, struct buffer *out)
         out->length += room - stream.avail_out;
     }
     inflateEnd(&stream);
+    if (status == Z_MEM_ERROR)
+        die_out_of_memory();
     if (status == Z_OK)
         return "the histogram inflates to more than 64 MiB";
     return status == Z_STREAM_END ? NULL : "the histogram's compressed data is damaged";

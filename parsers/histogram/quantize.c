@@ -100,6 +100,9 @@ static void read_text(struct quantize *parser, struct span line)
         return;
     if (parse_stamp_line(text, &stamp) || is_greeting(text))
         finish_rows(parser);
+    /* What stands above the tool's own first line was not printed by the script. */
+    if (is_greeting(text))
+        buffer_clear(&parser->title);
     if (stream_other_line(&parser->stream, text))
         buffer_clear(&parser->key);
     else if (parser->indents_keys && is_blank(line.data[0]) && text.length == trimmed.length)

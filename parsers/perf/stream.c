@@ -1,5 +1,6 @@
 #include <inttypes.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include "parsers/perf/recording.h"
 
@@ -80,6 +81,8 @@ static void unpack(struct stream *stream, struct span payload)
     for (bool more = payload.length > 0; more && !stream->damaged;) {
         ZSTD_outBuffer output = {window->bytes, WINDOW_SIZE, window->length};
         size_t result = ZSTD_decompressStream(stream->decoder, &output, &input);
+        if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
+            die_out_of_memory();
         if (ZSTD_isError(result)) {
             report_damage(stream, ZSTD_getErrorName(result));
             return;

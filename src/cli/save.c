@@ -47,8 +47,7 @@ static enum status write_store(const struct trace *trace, const char *output)
 {
     if (strcmp(output, "-") == 0) {
         latr_write(stdout, trace->store, trace->view->workers, true);
-        return fflush(stdout) == 0 && !ferror(stdout) ? STATUS_OK
-                                                      : fail("cannot write to standard output");
+        return print_result(&(struct buffer){0}) ? STATUS_OK : STATUS_FAILED;
     }
     struct problem problem = {0};
     struct atomic_file file;

@@ -1,6 +1,7 @@
 #include "symbols/elf_file.h"
 
 #include <elfutils/libdwelf.h>
+#include <errno.h>
 #include <gelf.h>
 #include <limits.h>
 #include <stdio.h>
@@ -78,9 +79,12 @@ struct elf_file *elf_file_open(const char *path)
     if (fd < 0)
         return NULL;
     elf_version(EV_CURRENT);
+    errno = 0;
     Elf *elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
     /* Keep the mapping but not the descriptor: a recording can name thousands of files. */
     bool usable = elf && elf_kind(elf) == ELF_K_ELF && elf_cntl(elf, ELF_C_FDREAD) == 0;
+    if (!usable && errno == ENOMEM)
+        die_out_of_memory();
     close(fd);
     if (!usable) {
         elf_end(elf);
