@@ -9,6 +9,7 @@ extern const struct format saved_format, strace_format;
 const struct format *const *all_formats(void)
 {
     static const struct format *const formats[] = {
-        &saved_format, PERF_FORMATS &strace_format, ORACLE_FORMATS HISTOGRAM_FORMATS TABLE_FORMATS NULL};
+        &saved_format, &perf_format, &strace_format,
+        ORACLE_FORMATS HISTOGRAM_FORMATS TABLE_FORMATS NULL};
     return formats;
 }

@@ -4,5 +4,3 @@
 #include "parsers/format.h"
 
 extern const struct format perf_format;
-
-#define PERF_FORMATS &perf_format,

@@ -198,8 +198,15 @@ static void change_hdr_histogram(struct buffer *file, uint64_t *dice)
 static void put_stored_frame(struct buffer *out, struct span bytes, bool closed)
 {
     size_t block = bytes.length << 3 | closed;
-    char header[] = {'\x28',      '\xb5',             '\x2f',             '\xfd', 0, '\x38',
-                     (char)block, (char)(block >> 8), (char)(block >> 16)};
+    char header[] = {'\x28',
+                     '\xb5',
+                     '\x2f',
+                     '\xfd',
+                     0,
+                     '\x38',
+                     (char)block,
+                     (char)(block >> 8),
+                     (char)(block >> 16)};
     buffer_append(out, header, sizeof header);
     buffer_append(out, bytes.data, bytes.length);
 }

@@ -168,9 +168,8 @@ TEST(a_lone_giant_is_a_stall)
     add_reads(&script, 800, NS_PER_MS);
     add_call(&script, labels_of(&script, "read", "/data/b", ""), 2 * NS_PER_S);
     add_reads(&script, 800, NS_PER_MS);
-    expect(&script,
-           "stall: At +?.?? s, one read call on /data/b took 2.00 s, against about 1.? ms "
-           "usually. ?--where op=read --where file=/data/b --from *s?\n");
+    expect(&script, "stall: At +?.?? s, one read call on /data/b took 2.00 s, against about 1.? ms "
+                    "usually. ?--where op=read --where file=/data/b --from *s?\n");
 }
 
 TEST(failures_in_a_row_are_a_loop_but_failures_in_turn_are_not)
