@@ -27,7 +27,7 @@ struct invocation {
 struct command {
     const char *name;
     const char *usage;    /* what follows the name */
-    const char *summary;  /* one line */
+    const char *summary;  /* one line, from a small letter, with no full stop */
     const char *examples; /* indented lines, for --help */
     /* Its own options, whose names and letters win over the families'. -o is named "output". */
     const struct option_spec *options;

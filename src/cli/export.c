@@ -91,10 +91,9 @@ const struct command export_command = {
     .name = "export",
     .usage = "TRACE... [--as csv|chrome]",
     .summary = "write the selected rows as CSV, or as a timeline for Perfetto",
-    .examples =
-        "    latreport export trace.log > rows.csv                  every row and dimension\n"
-        "    latreport export trace.log --where op=fsync -o fsync.csv\n"
-        "    latreport export trace.log --as chrome -o trace.json   for ui.perfetto.dev\n",
+    .examples = "  latreport export trace.log > rows.csv                  # every row\n"
+                "  latreport export trace.log --as chrome -o trace.json   # for ui.perfetto.dev\n"
+                "  latreport export trace.log --where op=fsync -o fsync.csv\n",
     .options = options,
     .families = TAKES_READING | TAKES_SELECTION,
     .run = run,

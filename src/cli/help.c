@@ -1,6 +1,33 @@
 #include "cli/options.h"
 
-#define HELP_COLUMN 30
+#define WIDTH 80
+#define COMMAND_COLUMN 11
+#define FORMAT_COLUMN 20
+#define OPTION_COLUMN 30
+
+/* Ends the entry that began at `line` with `text`, wrapped between `indent` and WIDTH. */
+static void put_description(struct buffer *out, size_t line, size_t indent, const char *text)
+{
+    bool no_room = out->length - line + 2 > indent;
+    struct span rest = span_of(text);
+    for (struct span word; (word = span_word(&rest)).length > 0; no_room = false) {
+        if (no_room || out->length - line + 1 + word.length > WIDTH) {
+            buffer_putc(out, '\n');
+            line = out->length;
+        }
+        size_t used = out->length - line;
+        buffer_repeat(out, " ", used < indent ? indent - used : 1);
+        buffer_append(out, word.data, word.length);
+    }
+    buffer_putc(out, '\n');
+}
+
+static void put_entry(struct buffer *out, const char *name, size_t indent, const char *text)
+{
+    size_t line = out->length;
+    buffer_printf(out, "  %s", name);
+    put_description(out, line, indent, text);
+}
 
 /* Whether an earlier table has the option's name or, with `letter`, its letter. */
 static bool is_taken(const struct option_group *groups, size_t before,
@@ -15,11 +42,14 @@ static bool is_taken(const struct option_group *groups, size_t before,
 
 static void put_option(struct buffer *out, const struct option_spec *spec, bool with_letter)
 {
-    size_t start = out->length;
-    buffer_printf(out, with_letter ? "  -%c, " : "     %c", with_letter ? spec->letter : ' ');
-    buffer_printf(out, "--%s %s", spec->name, spec->argument ? spec->argument : "");
-    buffer_repeat(out, " ", HELP_COLUMN - MIN(out->length - start, HELP_COLUMN - 2));
-    buffer_printf(out, "%s\n", spec->help);
+    size_t line = out->length;
+    if (with_letter)
+        buffer_printf(out, "  -%c, --%s", spec->letter, spec->name);
+    else
+        buffer_printf(out, "      --%s", spec->name);
+    if (spec->argument)
+        buffer_printf(out, " %s", spec->argument);
+    put_description(out, line, OPTION_COLUMN, spec->help);
 }
 
 static void put_options(struct buffer *out, const struct command *command)
@@ -39,20 +69,18 @@ static void put_overview(struct buffer *out)
 {
     buffer_puts(out, "\nCommands (each has its own --help):\n");
     for (const struct command *const *command = all_commands; *command; command++)
-        buffer_printf(out, "  %-9s %s\n", (*command)->name, (*command)->summary);
+        put_entry(out, (*command)->name, COMMAND_COLUMN, (*command)->summary);
     buffer_puts(out, "\nFormats, found by content; plain, zstd or gzip:\n");
     for (const struct format *const *format = all_formats(); *format; format++)
-        buffer_printf(out, "  %-15s %s\n", (*format)->name, (*format)->description);
+        put_entry(out, (*format)->name, FORMAT_COLUMN, (*format)->description);
 }
 
 void render_help(struct buffer *out, const struct command *command)
 {
     bool is_default = command == &report_command;
-    buffer_printf(out, "Usage: latreport %s %s\n%s\n\nExamples:\n%s",
-                  is_default ? "[report]" : command->name, command->usage, command->summary,
-                  command->examples);
-    if (!span_ends(buffer_span(out), "\n"))
-        buffer_putc(out, '\n');
+    buffer_printf(out, "Usage: latreport %s %s\n%c%s.\n\nExamples:\n%s",
+                  is_default ? "[report]" : command->name, command->usage,
+                  command->summary[0] - 'a' + 'A', command->summary + 1, command->examples);
     if (is_default)
         put_overview(out);
     put_options(out, command);

@@ -111,13 +111,13 @@ static const struct option_spec options[] = {
 const struct command report_command = {
     .name = "report",
     .usage = "TRACE... [-o DIR] [OPTION...]",
-    .summary = "Summarise latency traces as findings, percentiles and heat maps.",
-    .examples = "  strace -f -T -tt -o trace.log ./app          record\n"
-                "  latreport trace.log -o report/               the summary, pictures and a page\n"
-                "  latreport trace.log --by file --where op=fsync   which file is slow to sync\n"
-                "  latreport trace.log --from 90s --to 95s --min 10ms\n"
-                "  latreport perf.data --by line                where loads cost cycles\n"
-                "  latreport trace.log --limit 'fsync:p99<=10ms'    exit 1 if over budget\n",
+    .summary = "summarise latency traces as findings, percentiles and heat maps",
+    .examples = "  strace -f -T -tt -o trace.log ./app              # record\n"
+                "  latreport trace.log -o report/                   # pictures and a page too\n"
+                "  latreport trace.log --by file --where op=fsync   # which file is slow to sync\n"
+                "  latreport trace.log --limit 'fsync:p99<=10ms'    # exit 1 if over budget\n"
+                "  latreport perf.data --by line                    # where loads cost cycles\n"
+                "  latreport trace.log --from 90s --to 95s --min 10ms\n",
     .options = options,
     .families = TAKES_READING | TAKES_SELECTION | TAKES_LAYOUT | TAKES_LIMITS | TAKES_SCALE,
     .run = run,

@@ -123,11 +123,10 @@ const struct command slow_command = {
     .name = "slow",
     .usage = "TRACE... [-j]",
     .summary = "list single operations above --min (default 10ms)",
-    .examples =
-        "    latreport slow trace.log                      operations of 10 ms or more\n"
-        "    latreport slow trace.log --min 1 -p 4242      of 1 ms or more, in one process\n"
-        "    latreport slow trace.log --min 0 --sort latency --top 20\n"
-        "    latreport slow trace.log -j > slow.csv        CSV, which latreport reads back\n",
+    .examples = "  latreport slow trace.log                   # operations of 10 ms or more\n"
+                "  latreport slow trace.log --min 1 -p 4242   # of 1 ms or more, in one process\n"
+                "  latreport slow trace.log -j > slow.csv     # CSV, which latreport reads back\n"
+                "  latreport slow trace.log --min 0 --sort latency --top 20\n",
     .options = options,
     .families = TAKES_READING | TAKES_SELECTION,
     .run = run,

@@ -5,7 +5,7 @@ load common
 ROOT=$BATS_TEST_DIRNAME/../..
 
 commands() {
-    latreport --help | sed -n '/^Commands/,/^$/s/^  \([^ ]*\).*/\1/p'
+    latreport --help | sed -n '/^Commands/,/^$/s/^  \([a-z][^ ]*\).*/\1/p'
 }
 
 # "SECTION --option ARGUMENT" for each entry of the man page.
@@ -20,6 +20,18 @@ man_entries() {
 # "--option ARGUMENT" for each option of a command.
 options_of() {
     latreport "$1" --list-options | cut -f 1,2 | sed 's/\t-$//; s/\t/ /'
+}
+
+@test "the help fits 80 columns, and wrapping loses no word" {
+    local command
+    for command in $(commands); do
+        latreport "$command" --help >help
+        same "$(awk 'length > 80 || / $/' help)" ""
+        tr -s ' \n' ' ' <help >joined
+        while read -r entry; do
+            contains "$(<joined)" "$entry"
+        done < <(latreport "$command" --list-options | sed 's/\t-\t/ /; s/\t/ /g')
+    done
 }
 
 @test "the man page has every command and option, with its argument" {
@@ -86,6 +98,7 @@ completes() {
     same "$($1 --counts '')" "cumulative interval"
     same "$($1 compare --counts '')" "auto rate total"
     same "$($1 --format bpf)" "bpftrace bpftrace-json"
+    same "$($1 --format '' | wc -w)" "$(latreport --format '?' some.log 2>&1 | sed 's/.*from: //' | wc -w)"
     same "$($1 --by f)" "file function"
     same "$($1 --by op,f)" "op,file op,function"
     same "$($1 --where pe | tr -d =)" "peer"

@@ -63,7 +63,7 @@ utf16() {
 
 @test "the fixtures cover every text format" {
     local formats
-    formats=$(latreport --help | sed -n '/^Formats/,/^$/s/^  \([^ ]*\).*/\1/p' |
+    formats=$(latreport --help | sed -n '/^Formats/,/^$/s/^  \([a-z][^ ]*\).*/\1/p' |
         grep -vxE 'latr|perf|oracle-other' | sort)
     same "$(jq -r '.inputs[0].format' "$BATS_FILE_TMPDIR/summaries" | sort -u)" "$formats"
     same "$(grep -L '"count": [1-9]' "$BATS_FILE_TMPDIR"/results/*)" ""
