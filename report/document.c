@@ -59,8 +59,8 @@ struct table *section_table(struct section *section, const char *titles)
 {
     struct table *table = xcalloc(1, sizeof *table);
     for (struct span rest = span_of(titles), title; *titles && span_field(&rest, '|', &title);) {
-        bool numeric = span_eat(&title, ">");
-        *ARRAY_PUSH(&table->columns) = (struct table_column){span_copy(title), numeric};
+        bool spare = span_eat(&title, "?"), numeric = span_eat(&title, ">");
+        *ARRAY_PUSH(&table->columns) = (struct table_column){span_copy(title), numeric, spare};
     }
     *ARRAY_PUSH(&section->blocks) = (struct block){BLOCK_TABLE, NULL, table};
     return table;
@@ -68,7 +68,12 @@ struct table *section_table(struct section *section, const char *titles)
 
 void table_add_column(struct table *table, const char *title, bool numeric)
 {
-    *ARRAY_PUSH(&table->columns) = (struct table_column){xstrdup(title), numeric};
+    *ARRAY_PUSH(&table->columns) = (struct table_column){xstrdup(title), numeric, false};
+}
+
+void table_spare_column(struct table *table)
+{
+    table->columns.items[table->columns.count - 1].spare = true;
 }
 
 size_t table_row_count(const struct table *table)

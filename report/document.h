@@ -16,6 +16,7 @@ struct cell {
 struct table_column {
     char *title;
     bool numeric; /* aligned right, and never shortened */
+    bool spare;   /* left out of a narrow terminal, the rightmost first */
 };
 
 /* Cells fill it row by row. A column whose cells are all empty is not shown. */
@@ -52,9 +53,12 @@ struct section *document_section(struct document *document, const char *id, cons
 void section_add(struct section *section, enum block_type type, const char *format, ...)
     PRINTF_LIKE(3, 4);
 
-/* `titles` are separated by '|'; a leading '>' marks a numeric column: "op|>count|>p99|". */
+/* `titles` are separated by '|'; a leading '>' marks a numeric column, and a '?' before that a
+ * spare one: "op|>count|?>p90|>p99|". */
 struct table *section_table(struct section *section, const char *titles);
 void table_add_column(struct table *table, const char *title, bool numeric);
+/* Makes the column that was added last a spare one. */
+void table_spare_column(struct table *table);
 size_t table_row_count(const struct table *table);
 bool table_column_is_empty(const struct table *table, size_t index);
 

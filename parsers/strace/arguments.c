@@ -93,7 +93,8 @@ void read_arguments(struct record *record)
         rest = span_skip(rest, digits);
         if (digits > 0 && digits < 10)
             record->fd = (int32_t)fd;
-        else if (span_eat(&rest, "AT_FDCWD") || span_eat(&rest, "-100"))
+        else if (span_eat(&rest, "AT_FDCWD") || span_eat(&rest, "-100 /* AT_FDCWD */") ||
+                 span_eat(&rest, "-100"))
             record->fd = CWD_FD;
         if (*rest.data == '<')
             record->fd_mark = hashed(take_mark(&rest));

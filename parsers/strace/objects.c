@@ -76,8 +76,10 @@ value_id object_at_entry(struct parser *parser, struct task *task, const struct 
         return name_text(parser->names, DIM_ADDRESS, NO_VALUE, record->subject);
     value_id object = object_of_descriptor(parser, task, record);
     /* At the entry: another thread may be given the number before the close is seen to return. */
-    if (record->syscall->effect == EFFECT_CLOSE)
+    if (record->syscall->effect == EFFECT_CLOSE) {
         descriptors_set(task->descriptors, record->fd, (struct descriptor){0});
+        parser->closes++;
+    }
     return object;
 }
 
@@ -112,7 +114,9 @@ static value_id give(struct parser *parser, struct task *task, int64_t fd, struc
 {
     struct span mark = take_mark(&marked);
     value_id label = mark.length ? object_of_mark(parser, hashed(mark), followed) : followed;
-    if (task->descriptors == parser->tasks.attached)
+    bool guessing = mark.length == 0;
+    parser->reopened += guessing && descriptors_get(task->descriptors, fd).seen_opened;
+    if (guessing && task->descriptors == parser->tasks.attached)
         tasks_check_attached(&parser->tasks, task, fd);
     descriptors_set(task->descriptors, fd,
                     (struct descriptor){label, says_close_on_exec(arguments), true});

@@ -6,6 +6,7 @@
 
 /* For a call that prints but does not say how much at its entry. */
 #define ASSUMED_OUTPUT_BYTES 4096
+#define LONGEST_ATTACHING (50 * NS_PER_MS)
 
 void parser_init(struct parser *parser, struct reader *reader, struct layout layout,
                  bool interleaved)
@@ -75,8 +76,23 @@ static bool take_message(struct parser *parser, struct span line)
     return true;
 }
 
+/* With -z, -Z or -e status=, the rest of an unfinished call follows it at once, with no leader. */
+static bool take_bare_tail(struct parser *parser, const struct record *record)
+{
+    struct task *task = parser->line == parser->suspended_line + 1 && parser->suspended_line > 0
+                            ? tasks_find(&parser->tasks, parser->suspended_tid)
+                            : NULL;
+    if (!task || !task->has_open ||
+        (record->ending != ENDING_TIMED && record->ending != ENDING_NO_RETURN))
+        return false;
+    take_tail(parser, task, record);
+    return true;
+}
+
 static void take_other_line(struct parser *parser, const struct record *record)
 {
+    if (take_bare_tail(parser, record))
+        return;
     struct span line = span_trim(record->line);
     parser->in_summary_table |= span_starts(line, "% time") ||
                                 span_starts(line, "System call usage") ||
@@ -157,8 +173,10 @@ static void give_up_cut(struct parser *parser)
 static bool continue_cut(struct parser *parser, const struct record *record)
 {
     struct cut_call *cut = &parser->cut;
-    bool is_record = record->type <= RECORD_EXIT &&
-                     (has_leader(record) || record->syscall || record->type > RECORD_RESUMED);
+    /* With no leader, only its ending tells a call from a message like `open("x"): failed`. */
+    bool is_record =
+        record->type <= RECORD_EXIT && (has_leader(record) || record->type > RECORD_RESUMED ||
+                                        (record->syscall && record->ending != ENDING_NONE));
     bool is_tail = !is_record && record->ending != ENDING_NONE && record->ending != ENDING_UNTIMED;
     if (is_tail) {
         struct task *task = cut->task;
@@ -196,8 +214,12 @@ static ALWAYS_INLINE void take_half(struct parser *parser, const struct record *
         take_call(parser, task, record);
     else
         take_resumed(parser, task, record);
-    if (UNLIKELY(record->ending == ENDING_NONE))
+    if (UNLIKELY(record->ending == ENDING_NONE)) {
         begin_cut(parser, task, record);
+    } else if (record->ending == ENDING_UNFINISHED) {
+        parser->suspended_tid = task->tid;
+        parser->suspended_line = parser->line;
+    }
 }
 
 /* With no leader to go by, only a known name or a duration tells a call from the program's text. */
@@ -247,6 +269,23 @@ void parser_end_file(struct parser *parser)
     parser->cut.task = NULL;
 }
 
+/* Attached to a hung program, strace stamps the calls that it finds, and not the moment at which
+ * it lets go. The time between those stamps is no measure of the wait. */
+static bool shows_only_attaching(const struct parser *parser, const struct unfinished *operation)
+{
+    return parser->timed == 0 && operation->waited < LONGEST_ATTACHING;
+}
+
+static void warn_of_doubtful_files(const struct parser *parser, struct reader *reader)
+{
+    if (parser->tasks.shared_wrongly)
+        reader_warn(reader, "the log does not say which tasks share their descriptors, so early "
+                            "calls may name another process's file; record with -y");
+    else if (parser->closes == 0 && parser->reopened > 0)
+        reader_warn(reader, "close is not in the log, so a descriptor that an untraced call "
+                            "reused still names its old file; record with -y");
+}
+
 enum clock_kind parser_finish(struct parser *parser, struct reader *reader)
 {
     struct store *store = parser->store;
@@ -254,13 +293,16 @@ enum clock_kind parser_finish(struct parser *parser, struct reader *reader)
         abandon_open_call(parser, task,
                           task->gone_at != UNKNOWN_TIME ? task->gone_at : parser->timeline.latest);
     enum clock_kind clock = timeline_conclude(&parser->timeline, reader);
-    for (size_t i = 0; clock == CLOCK_NONE && i < store->unfinished.count; i++) {
+    for (size_t i = 0; i < store->unfinished.count; i++) {
         struct unfinished *operation = &store->unfinished.items[i];
-        if (operation->input == store->clock_input) {
+        if (operation->input != store->clock_input)
+            continue;
+        if (clock == CLOCK_NONE)
             operation->start = UNKNOWN_TIME;
+        if (clock == CLOCK_NONE || shows_only_attaching(parser, operation))
             operation->waited = ABSENT;
-        }
     }
+    warn_of_doubtful_files(parser, reader);
     tasks_free(&parser->tasks);
     names_free(parser->names);
     return clock;

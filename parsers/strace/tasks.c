@@ -1,5 +1,6 @@
 #include "parsers/strace/tasks.h"
 
+#include "base/number.h"
 #include "store/store.h"
 
 #define ID_LIMIT 10000000
@@ -108,13 +109,24 @@ void tasks_remove(struct tasks *tasks, struct task *task)
     task_free(task);
 }
 
+/* By name, or in the number that -X raw writes. */
+static bool has_clone_flag(struct span arguments, const char *name, uint64_t bit)
+{
+    const char *flags = span_find(arguments, "flags=0x");
+    struct span rest =
+        span_between(flags ? flags + strlen("flags=") : span_end(arguments), span_end(arguments));
+    uint64_t number;
+    return span_find(arguments, name) || (take_hex(&rest, &number) && (number & bit));
+}
+
 static void inherit(struct task *child, struct task *parent, struct span clone_arguments)
 {
     descriptors_release(child->descriptors);
-    child->descriptors = span_find(clone_arguments, "CLONE_FILES")
+    child->descriptors = has_clone_flag(clone_arguments, "CLONE_FILES", 0x400)
                              ? descriptors_share(parent->descriptors)
                              : descriptors_copy(parent->descriptors);
-    child->pid = span_find(clone_arguments, "CLONE_THREAD") ? parent->pid : child->tid;
+    child->pid =
+        has_clone_flag(clone_arguments, "CLONE_THREAD", 0x10000) ? parent->pid : child->tid;
     child->comm = parent->comm;
     child->labels = EMPTY_SET;
 }
@@ -274,7 +286,7 @@ void tasks_check_attached(struct tasks *tasks, const struct task *task, int64_t 
         shared->references <= 2 || descriptors_get(shared, fd).label == NO_VALUE)
         return;
     /* No process is given a descriptor that it has open already. */
-    tasks->attached_apart = true;
+    tasks->attached_apart = tasks->shared_wrongly = true;
     for (struct task *other = tasks->oldest; other; other = other->next) {
         if (other->descriptors != shared)
             continue;

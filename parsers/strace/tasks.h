@@ -59,6 +59,7 @@ struct tasks {
      * their use of descriptors proves otherwise. */
     struct descriptors *attached;
     bool attached_apart;
+    bool shared_wrongly;  /* that proof came, after calls had been given files */
     int32_t attached_pid; /* from "Process N attached with M threads", or NO_ID */
 };
 

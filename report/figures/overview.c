@@ -169,7 +169,7 @@ static void draw_unfinished_row(struct canvas *canvas, double y, const struct sc
     const struct pen number = {FONT_LABEL, INK, ALIGN_RIGHT};
     int64_t longest = scene->summary->unfinished.items[0].waited;
     if (call->waited <= 0 || longest <= 0) {
-        canvas_text(canvas, 790, y, number, call->waited == 0 ? "just begun" : "time unknown");
+        canvas_text(canvas, 790, y, number, "time unknown");
         return;
     }
     canvas_printf(canvas, 790, y, number, "≥ %s", format_latency(call->waited, UNIT_NS).text);

@@ -50,12 +50,14 @@ void describe_event_loop(struct document *document, const struct report *report)
                          format_count(loop.waits).text, loop.waits == 1 ? "" : "s");
     add_classes(section, &loop);
     add_histogram(section, &loop);
-    const char *tid = labels_text_of(view->labels, loop.spin_labels, DIM_TID);
-    if (loop.spins)
+    const char *tid = labels_text_of(view->labels, loop.spin.labels, DIM_TID);
+    if (loop.spin.length > 0)
         section_add(section, BLOCK_WARNING,
                     "The loop spins: %s%s called %s %s times in a row, and each came back "
-                    "within 1 ms with nothing ready.",
+                    "within 1 ms%s.",
                     *tid ? "thread " : "it", tid,
-                    labels_text_of(view->labels, loop.spin_labels, DIM_OP),
-                    format_count(loop.spin_length).text);
+                    labels_text_of(view->labels, loop.spin.labels, DIM_OP),
+                    format_count(loop.spin.length).text,
+                    loop.spins_ready ? "; any traced call between them failed or moved no data"
+                                     : " with nothing ready");
 }

@@ -59,8 +59,11 @@ static struct table *start_table(struct section *section, const struct report *r
 static void add_percentile_columns(struct table *table, const struct report *report)
 {
     const struct percentile_list *percentiles = &report->presentation.percentiles;
-    for (size_t i = 0; i < percentiles->count; i++)
+    for (size_t i = 0; i < percentiles->count; i++) {
         table_add_column(table, percentile_name(percentiles->items[i]).text, true);
+        if (percentiles->count > 2 && percentiles->items[i] != P50 && percentiles->items[i] != P99)
+            table_spare_column(table);
+    }
     table_add_column(table, "max", true);
 }
 
@@ -109,6 +112,7 @@ static void add_figures_table(struct section *section, const struct table_plan *
     table_add_column(table, plan->kind == KIND_CALL ? "self" : "total", true);
     table_add_column(table, "share", true);
     table_add_column(table, "mean", true);
+    table_spare_column(table);
     add_percentile_columns(table, plan->report);
     table_add_column(
         table, format_range(summary->extent.min_positive, summary->extent.max, UNIT_CYCLES).text,

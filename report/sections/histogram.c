@@ -64,7 +64,9 @@ static void add_group_columns(struct table *table, const struct grouping *groupi
     group_name(&name, grouping, group);
     text_shorten(&title, buffer_text(&name), 18, "…");
     table_add_column(table, buffer_text(&title), true);
+    table_spare_column(table);
     table_add_column(table, "", false);
+    table_spare_column(table);
     buffer_free(&name);
     buffer_free(&title);
 }

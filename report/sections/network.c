@@ -54,7 +54,9 @@ static void add_calls(struct section *section, struct view *network)
         const struct figures *figures = &calls->groups[group].figures;
         table_text(table, group_key(calls, group, 0));
         table_count(table, figures->count);
-        table_text(table, format_bytes(bytes[group]).text);
+        /* These return a number of messages. */
+        bool counts_bytes = !strstr(group_key(calls, group, 0), "mmsg");
+        table_text(table, counts_bytes ? format_bytes(bytes[group]).text : "");
         table_latency(table, figures_mean(figures), network->unit);
         table_percentile(table, calls, group, P99, network->unit);
         table_latency(table, figures->max, network->unit);

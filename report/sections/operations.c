@@ -11,7 +11,7 @@ void describe_unfinished(struct document *document, const struct report *report)
         return;
     struct section *section = document_section(document, "unfinished", "Never returned: %s",
                                                format_count((int64_t)count).text);
-    struct table *table = section_table(section, ">waited|op|since|process|on|>line");
+    struct table *table = section_table(section, ">waited|op|?since|process|on|>line");
     for (size_t i = 0; i < shown; i++) {
         const struct unfinished *operation = &summary->unfinished.items[i];
         bool timed = operation->start != UNKNOWN_TIME && view->store->clock != CLOCK_NONE;
@@ -39,7 +39,7 @@ void describe_slowest(struct document *document, const struct report *report)
     struct table *table = NULL;
     if (count > 0)
         table = section_table(document_section(document, "slowest", "Slowest"),
-                              ">latency|op|ended|process|on|>bytes|errno|function|>line");
+                              ">latency|op|?ended|?process|on|?>bytes|?errno|?function|>line");
     for (const struct event *event = events; count > 0; count--, event++) {
         table_latency(table, event->latency, view->unit);
         table_text(table, labels_text_of(view->labels, event->labels, DIM_OP));

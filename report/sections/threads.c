@@ -28,7 +28,7 @@ static void add_call(struct table *table, const struct labels *labels, set_id ca
 static void add_gaps(struct section *section, const struct view *view,
                      const struct thread_times *times)
 {
-    struct table *table = section_table(section, ">gap|from|thread|after|before|>line");
+    struct table *table = section_table(section, ">gap|?from|?thread|after|before|>line");
     for (size_t i = 0; i < times->gaps.count; i++) {
         const struct gap *gap = &times->gaps.items[i];
         table_latency(table, gap->to - gap->from, UNIT_NS);

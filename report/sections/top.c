@@ -1,4 +1,6 @@
 /* Short rankings: files, peers, devices and processes by time; errors; futexes. */
+#include <stdio.h>
+
 #include "report/sections/cells.h"
 #include "report/sections/sections.h"
 
@@ -17,11 +19,10 @@ static void add_ranking(struct section *section, const struct view *view,
                         const struct grouping *grouping, int64_t whole)
 {
     int64_t *bytes = group_column_sums(view, grouping, COLUMN_BYTES);
-    struct table *table = section_table(section, "");
-    table_add_column(table, view->labels->dimension_names[grouping->query.by[0]], false);
-    static const char *const titles[] = {"count", "bytes", "total", "share", "p50", "p99", "max"};
-    for (size_t i = 0; i < COUNT_OF(titles); i++)
-        table_add_column(table, titles[i], true);
+    char titles[80];
+    snprintf(titles, sizeof titles, "%s|>count|?>bytes|>total|>share|?>p50|>p99|>max",
+             view->labels->dimension_names[grouping->query.by[0]]);
+    struct table *table = section_table(section, titles);
     for (size_t group = 0; group < grouping->count; group++) {
         const struct figures *figures = &grouping->groups[group].figures;
         table_text(table, group_key(grouping, group, 0));

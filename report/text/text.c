@@ -107,6 +107,27 @@ static struct column_layout measure_column(const struct table *table, size_t ind
     return layout;
 }
 
+/* Hides spare columns until the rest can be made to fit, and lists the titles of those. */
+static void drop_spare_columns(const struct table *table, struct column_layout *columns,
+                               size_t width, struct buffer *dropped)
+{
+    size_t count = table->columns.count, total = 0;
+    for (size_t i = 0; i < count; i++)
+        total += columns[i].width ? columns[i].least + INDENT : 0;
+    for (size_t i = count; i-- > 0 && total > width;) {
+        const struct table_column *heading = &table->columns.items[i];
+        /* A bar goes with the figure that it draws. */
+        if (!heading->spare || columns[i].width == 0 || columns[i].is_bar)
+            continue;
+        bool with_bar = i + 1 < count && columns[i + 1].is_bar && heading[1].spare;
+        for (size_t j = i; j <= i + with_bar; j++) {
+            total -= columns[j].least + INDENT;
+            columns[j] = (struct column_layout){0};
+        }
+        buffer_printf(dropped, "%s%s", dropped->length ? ", " : "", heading->title);
+    }
+}
+
 /* Takes from the widest column that can give, bars before names, until the table fits. */
 static void fit_columns(struct column_layout *columns, size_t count, size_t width)
 {
@@ -148,6 +169,9 @@ static void put_table(struct buffer *out, const struct table *table, struct text
     struct column_layout *layouts = xcalloc(count, sizeof *layouts);
     for (size_t i = 0; i < count; i++)
         layouts[i] = measure_column(table, i, style);
+    struct buffer dropped = {0}, note = {0};
+    if (style.is_window)
+        drop_spare_columns(table, layouts, style.width, &dropped);
     fit_columns(layouts, count, style.width);
     for (size_t line = 0; rows > 0 && line <= rows; line++) {
         for (size_t i = 0; i < count; i++) {
@@ -159,6 +183,12 @@ static void put_table(struct buffer *out, const struct table *table, struct text
         }
         end_line(out);
     }
+    if (rows > 0 && dropped.length > 0) {
+        buffer_printf(&note, "A wider window shows: %s.", dropped.data);
+        put_prose(out, style, DIM, INDENT, note.data);
+    }
+    buffer_free(&note);
+    buffer_free(&dropped);
     free(layouts);
 }
 

@@ -7,7 +7,8 @@
 struct text_style {
     enum charset charset;
     bool colour;
-    size_t width; /* prose wraps here, and long names are shortened to fit if they can be */
+    size_t width;   /* prose wraps here, and long names are shortened to fit if they can be */
+    bool is_window; /* whose lines wrap, so that tables must give up columns to fit */
 };
 
 /* For files, which must not depend on the terminal or the locale. */

@@ -7,13 +7,17 @@
 #define LOOP_BINS 6
 extern const int64_t loop_edges[LOOP_BINS + 1];
 
+/* A rapid run of one thread's waits that came back at once, to no purpose. */
+struct spin {
+    int64_t length, time;
+    set_id labels;
+};
+
 struct event_loop {
     int64_t waits, timed_out;
     int64_t counts[LOOP_BINS], times[LOOP_BINS], timeouts[LOOP_BINS];
-    /* The longest run of one thread's waits that came back at once with nothing ready. */
-    int64_t spin_length, spin_time;
-    set_id spin_labels;
-    bool spins; /* that run is long enough to call the loop busy */
+    struct spin spin; /* the longest; of length 0 if the loop does not spin */
+    bool spins_ready; /* its waits found something ready, but no call between them did anything */
 };
 
 /* All zero if the view has no such waits. */

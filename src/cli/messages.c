@@ -69,7 +69,8 @@ struct text_style terminal_style(void)
     style.charset = locale_charset();
     style.colour = isatty(STDOUT_FILENO) && !variable("NO_COLOR") &&
                    !(terminal && strcmp(terminal, "dumb") == 0);
-    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col >= 20)
+    style.is_window = ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col >= 20;
+    if (style.is_window)
         style.width = size.ws_col;
     return style;
 }

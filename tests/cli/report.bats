@@ -123,3 +123,13 @@ percentiles.svg scatter.png scatter.svg summary.json summary.md summary.txt"
     contains "$(cat report/percentiles.csv)" "'=x"
     same "$(jq -r '.groups[0].key[0]' report/summary.json)" $'=x\e[31m|<b>é'
 }
+
+@test "in a narrow terminal, tables give up spare columns and say so" {
+    tmux -S socket new-session -d -x 80 -y 300 \
+        "'$LATREPORT' '$FIXTURES/strace/server.log'; tmux -S socket wait-for -S shown; sleep 60"
+    tmux -S socket wait-for shown
+    screen=$(tmux -S socket capture-pane -p -J | grep -v ' latreport ' | sed 's/ *$//')
+    tmux -S socket kill-server
+    contains "$screen" "A wider window shows: p99.9, p90"
+    same "$(LC_ALL=C.UTF-8 grep -E '.{81}' <<<"$screen")" ""
+}

@@ -228,3 +228,63 @@ LOG
         AT_FDCWD d 7 0 7 .. 8 8 8 ../e 9 16 >t.log
     same "$(rows file --min 1s | sed 's/000000000//g')" ". 8; ../e 16; / 4; /a 1; /c 2"
 }
+
+@test "with -z, the rest of an unfinished call has no leader" {
+    cat >t.log <<'LOG'
+31    10:00:00.000100 open("/a", O_RDONLY) = 3 <0.000001>
+32    10:00:00.000200 wait4(-1,  <unfinished ...>
+NULL, 0, NULL)                          = 31 <0.000080>
+31    10:00:00.000300 close(3 <unfinished ...>
+)                                       = 0 <0.000026>
+LOG
+    same "$(rows tid,op,file --strict)" "31 close /a 26000; 31 open /a 1000; 32 wait4  80000"
+}
+
+@test "the stamps of attaching to a hung program are not taken for its wait" {
+    printf '%s\n' '41    10:00:00.000100 read(0,  <unfinished ...>' \
+        '42    10:00:00.000150 pause( <detached ...>' >t.log
+    same "$(json '[.unfinished[].waited_ns]' t.log)" "[null,null]"
+}
+
+@test "on stderr, a message that looks like a call does not end the open one" {
+    printf '%s\n' 'brk(0) = 1 <0.000001>' 'wait4(-1, starting' 'open("/nope"): No such file' \
+        'NULL, 0, NULL) = 9 <2.000000>' >t.log
+    same "$(rows op --strict)" "brk 1000; wait4 2000000000"
+}
+
+@test "-X raw and -X verbose: threads share descriptors, and paths are read" {
+    cat >t.log <<'LOG'
+51    clone3({flags=0x3d0f00, exit_signal=0}, 88) = 52 <0.000001>
+51    clone(child_stack=NULL, flags=0x1200000|17) = 53 <0.000001>
+51    openat(-100 /* AT_FDCWD */, "/a", 0 /* O_RDONLY */) = 3 <0.000001>
+52    read(3, "", 1) = 0 <0.000002>
+53    read(3, "", 1) = 0 <0.000003>
+LOG
+    same "$(rows pid,file --where op=read)" "51 /a 2000; 53  3000"
+}
+
+@test "files that may be wrong get a warning" {
+    printf '7     %s <0.000001>\n' 'open("/a", O_RDONLY) = 3' 'open("/b", O_RDONLY) = 3' >t.log
+    contains "$(json '.warnings[]' t.log)" "close is not in the log"
+    printf '%s     open("/a", O_RDONLY) = %s <0.000001>\n' 7 3 8 4 8 3 >t.log
+    contains "$(json '.warnings[]' t.log)" "may name another process's file"
+    printf '7     %s <0.000001>\n' 'open("/a", O_RDONLY) = 3</a>' 'open("/b", O_RDONLY) = 3</b>' >t.log
+    same "$(json .warnings t.log)" "[]"
+}
+
+@test "a loop also spins on a descriptor that is ready but gives nothing" {
+    loop() {
+        for _ in {1..60}; do
+            printf '5     0.000020 %s <0.000005>\n' 'poll([], 1, -1) = 1' "read(3, \"\", 9) = $1"
+        done >t.log
+    }
+    loop 0
+    contains "$(latreport t.log | xargs)" "The loop spins: thread 5 called poll 60 times"
+    loop 9
+    lacks "$(latreport t.log)" "spins"
+}
+
+@test "calls that return a number of messages show no bytes" {
+    echo 'sendmmsg(3, [], 2, 0) = 2 <0.000005>' >t.log
+    same "$(LC_ALL=C latreport t.log | tail -n 1 | xargs | cut -d " " -f 1-4)" "sendmmsg 1 5.00 us"
+}
