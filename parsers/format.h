@@ -68,6 +68,7 @@ struct format {
 
     /* The rest is optional. */
     void (*free_shared)(void *shared);
+    const struct format *shares_state_with; /* whose `shared` it uses, in place of its own */
     /* If a folder is one trace of this format, the name of the file in it to read; else NULL. */
     const char *(*claim_folder)(const char *folder);
     /* If `forms_set` says so of any file named PREFIX.NUMBER, all of that prefix are one trace,

@@ -24,7 +24,8 @@ static struct reader new_reader(struct loader *loader, const struct format *form
                                 const char *path, struct problem *problem)
 {
     size_t index = 0;
-    while (all_formats()[index] != format)
+    const struct format *owner = format->shares_state_with ? format->shares_state_with : format;
+    while (all_formats()[index] != owner)
         index++;
     struct store *store = loader->store;
     return (struct reader){

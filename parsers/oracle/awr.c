@@ -5,70 +5,49 @@
 
 #include "parsers/oracle/bucket_labels.h"
 #include "parsers/oracle/formats.h"
-
-/* A report that is in the store. Names are hashed; `instance` is 0 for all of a cluster. */
-struct interval {
-    uint64_t database, instance;
-    int64_t begin, end, begin_snap, end_snap;
-    bool statspack;
-    const char *path; /* the store's */
-};
-
-struct intervals {
-    struct interval *items;
-    size_t count, capacity;
-};
+#include "parsers/oracle/history.h"
 
 static struct span name_of(const char *text)
 {
     return span_of(text ? text : "");
 }
 
-static bool overlap(const struct interval *a, const struct interval *b)
+static struct interval interval_of(const struct awr_report *report, const struct input *input)
 {
-    if (a->database != b->database || (a->instance && b->instance && a->instance != b->instance))
-        return false;
-    /* When the clocks go back, an hour comes twice with other snapshots in it. */
-    if (a->statspack == b->statspack && a->end_snap && b->end_snap &&
-        (a->end_snap <= b->begin_snap || b->end_snap <= a->begin_snap))
-        return false;
-    /* A global report gives its times to the minute. */
-    return (a->begin == b->begin && a->end == b->end) ||
-           MIN(a->end, b->end) - MAX(a->begin, b->begin) > NS_PER_MINUTE;
+    struct interval interval = {.begin = report->begin,
+                                .end = report->end,
+                                .begin_snap = report->begin_snap,
+                                .end_snap = report->end_snap,
+                                .source = report->statspack ? FROM_STATSPACK : FROM_AWR,
+                                .input = input};
+    interval.scope[SCOPE_DATABASE_ID] = scope_id(name_of(report->database_id));
+    if (!report->global) {
+        interval.scope[SCOPE_INSTANCE_NAME] = scope_id(name_of(report->instance));
+        interval.scope[SCOPE_INSTANCE_NUMBER] = scope_id(name_of(report->instance_number));
+    }
+    if (report->pluggable)
+        interval.scope[SCOPE_CONTAINER_NAME] = scope_id(name_of(report->container));
+    return interval;
 }
 
 /* Records the report's interval, or says why it must be left out. */
 static bool claim_interval(struct awr_parser *parser)
 {
-    const struct awr_report *report = &parser->report;
-    struct reader *reader = parser->reader;
-    if (!*reader->shared)
-        *reader->shared = xcalloc(1, sizeof(struct intervals));
-    struct intervals *seen = *reader->shared;
-    struct interval interval = {
-        hash_bytes(name_of(report->database_id)) +
-            (report->pluggable ? hash_bytes(name_of(report->container)) : 0),
-        report->global ? 0 : hash_bytes(name_of(report->instance)) | 1,
-        report->begin,
-        report->end,
-        report->begin_snap,
-        report->end_snap,
-        report->statspack,
-        reader->input->path};
-    for (size_t i = 0; i < seen->count; i++) {
-        const struct interval *other = &seen->items[i];
-        if (!overlap(other, &interval))
-            continue;
-        bool same = other->begin == interval.begin && other->end == interval.end;
-        snprintf(parser->declined, sizeof parser->declined,
-                 same ? "the same interval as %s, so it is counted once"
-                      : "its interval overlaps that of %s, so it is left out; to use it, leave "
-                        "out the other",
-                 other->path);
-        return false;
+    struct history *history = history_of(parser->reader);
+    struct interval interval = interval_of(&parser->report, parser->reader->input);
+    const struct interval *other = history_next_overlap(history, &interval, &(size_t){0});
+    if (!other) {
+        history_add(history, &interval);
+        return true;
     }
-    *ARRAY_PUSH(seen) = interval;
-    return true;
+    bool same = other->begin == interval.begin && other->end == interval.end &&
+                memcmp(other->scope, interval.scope, sizeof interval.scope) == 0;
+    snprintf(parser->declined, sizeof parser->declined,
+             same ? "the same interval as %s, so it is counted once"
+                  : "its interval overlaps that of %s, so it is left out; to use it, leave out "
+                    "the other",
+             other->input->path);
+    return false;
 }
 
 static struct span key_of(const struct awr_row *row)
@@ -148,14 +127,16 @@ static void add_report(struct awr_parser *parser)
     struct awr_report *report = &parser->report;
     struct input *input = parser->reader->input;
     bool timed = report->begin != 0 && report->end != 0;
-    if (timed && report->end <= report->begin)
+    if (!timed)
+        report->begin = report->end = 0;
+    else if (report->end <= report->begin)
         report->end = report->begin + CLAMP(report->elapsed, NS_PER_S, NS_PER_DAY);
     if (parser->reports_added > 0 && timed != (input->clock != CLOCK_NONE)) {
         snprintf(parser->declined, sizeof parser->declined,
                  "it joins reports with and without snapshot times; give each its own file");
         return;
     }
-    if (timed && !claim_interval(parser))
+    if (!claim_interval(parser))
         return;
     if (!timed) {
         reader_warn(parser->reader, "its Begin Snap and End Snap times cannot be read, so there "
@@ -186,6 +167,7 @@ void awr_end_report(struct awr_parser *parser)
     free(report->database);
     free(report->database_id);
     free(report->instance);
+    free(report->instance_number);
     free(report->container);
     *report = (struct awr_report){0};
     parser->layout.has_shares = false;
@@ -237,17 +219,10 @@ static int probe_report(const struct sample *sample)
     return score;
 }
 
-static void free_intervals(void *shared)
-{
-    if (shared)
-        free(((struct intervals *)shared)->items);
-    free(shared);
-}
-
 const struct format oracle_awr_format = {
     .name = "awr",
     .description = "Oracle AWR and Statspack reports, text or HTML",
     .probe = probe_report,
     .read = read_report,
-    .free_shared = free_intervals,
+    .free_shared = history_free,
 };

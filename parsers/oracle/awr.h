@@ -53,7 +53,7 @@ struct awr_row {
 
 struct awr_report {
     bool statspack, global, pluggable, compares, complete;
-    char *database, *database_id, *instance, *container;
+    char *database, *database_id, *instance, *instance_number, *container;
     int64_t begin, end;           /* local times; 0 if unknown */
     int64_t begin_snap, end_snap; /* 0 if unknown */
     int64_t elapsed;
@@ -66,7 +66,7 @@ struct awr_report {
 struct awr_layout {
     enum awr_table table;
     size_t event, count, total, average, share, wait_class;
-    size_t database, database_id, instance, container;
+    size_t database, database_id, instance, instance_number, container;
     size_t first_bucket, bucket_count;
     uint8_t edges[MAX_CELLS + 1];
     size_t name_width;

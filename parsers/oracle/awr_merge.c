@@ -159,5 +159,5 @@ void awr_merge(const struct awr_report *report, const struct awr_row *rows, size
     else if (totals.count > 0)
         *ARRAY_PUSH(&event->bins) = (struct bin){0, OPEN_END, totals.count};
     event->sum = agree ? choose_sum(&totals, event) : sum_by_mean(&totals, event);
-    event->sum_is_rough = !agree || totals.time_high - totals.time > totals.time / 4;
+    event->sum_is_rough = !agree || totals.time_high - totals.time > totals.time / 100;
 }

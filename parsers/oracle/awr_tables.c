@@ -170,6 +170,7 @@ static void find_identity_columns(struct awr_parser *parser, const struct cells 
     layout->database = find_heading(headings, 0, global ? "Name" : "DB Name");
     layout->database_id = find_heading(headings, 0, global ? "Id" : "DB Id");
     layout->instance = find_heading(headings, 0, "Instance");
+    layout->instance_number = find_heading(headings, 0, "Inst Num|Inst num");
     layout->container = find_heading(headings, 0, "Container Name");
     if (layout->database_id != NO_COLUMN || layout->instance != NO_COLUMN)
         layout->table = AWR_IDENTITY;
@@ -331,6 +332,7 @@ void awr_take_row(struct awr_parser *parser, const struct cells *cells, int64_t 
         keep_first(&report->database, cell_at(cells, layout->database));
         keep_first(&report->database_id, cell_at(cells, layout->database_id));
         keep_first(&report->instance, cell_at(cells, layout->instance));
+        keep_first(&report->instance_number, cell_at(cells, layout->instance_number));
         keep_first(&report->container, cell_at(cells, layout->container));
         layout->table = AWR_NO_TABLE;
     }

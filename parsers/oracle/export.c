@@ -177,5 +177,5 @@ const struct format oracle_export_format = {
     .description = "CSV or SQL*Plus exports of DBA_HIST_EVENT_HISTOGRAM and V$EVENT_HISTOGRAM",
     .probe = probe_export,
     .read = read_export,
-    .free_shared = export_free_shared,
+    .shares_state_with = &oracle_awr_format,
 };

@@ -60,9 +60,8 @@ void export_read_rows(struct export *export);
 /* `fields` has FIELD_LIMIT entries, empty where the table lacks one. */
 void export_take_row(struct export *export, const struct span *fields, int64_t line);
 
-/* Returns the number of intervals added. Keeps its state across files in reader->shared. */
+/* Returns the number of intervals added. Counters carry on from earlier files. */
 size_t export_add_intervals(struct export *export);
-void export_free_shared(void *shared);
 
 static inline uint64_t hash_pair(uint64_t a, uint64_t b)
 {

@@ -1,7 +1,7 @@
-/* The views count from the instance's startup, so an interval is the difference of two snapshots.
- */
+/* The views count from startup, so an interval is the difference of two snapshots. */
 #include "parsers/oracle/bucket_labels.h"
 #include "parsers/oracle/export.h"
+#include "parsers/oracle/history.h"
 
 /* The readings of one stream at one moment, in order of event and edge. */
 struct snapshot {
@@ -9,28 +9,16 @@ struct snapshot {
     size_t count;
 };
 
-/* Where a stream's counters stood last, in this file or an earlier one. */
-struct stream {
-    struct map counters;
-    bool started;
-    bool has_holes; /* the baseline may have lost rows */
-    int64_t position, startup;
-};
-
-struct streams {
-    ARRAY(struct stream) list;
-    struct map index; /* reading_stream to position + 1 */
-    struct map added; /* the intervals in the store */
-};
-
 struct series {
     struct export *export;
-    struct streams *streams;
+    struct history *history;
     bool timed;
     int64_t step; /* without times: from one snapshot to the next */
     int64_t first_position;
     uint8_t top_edge; /* the highest but the overflow */
     size_t intervals, restarts;
+    size_t repeats;            /* intervals that an earlier file had, for some events at least */
+    const char *repeated_path; /* the first such file */
 };
 
 /* Snapshot ids keep their order when the clocks go back; times do not. */
@@ -110,6 +98,29 @@ static void fill_holes(struct map *counters, struct snapshot snapshot)
             store_counters(counters, (struct snapshot){&snapshot.items[i], 1});
 }
 
+static bool has_event(const struct map *counters, value_id event)
+{
+    for (struct reading bucket = {.event = event}; bucket.edge <= OVERFLOW_EDGE; bucket.edge++)
+        if (map_find(counters, reading_counter(&bucket)))
+            return true;
+    return false;
+}
+
+/* The file before may have been of other events, so one that it lacks need not have been at zero.
+ * Returns whether there was any. */
+static bool start_new_events(struct map *counters, struct snapshot snapshot)
+{
+    bool any = false, is_new = false;
+    for (size_t i = 0; i < snapshot.count; i++) {
+        if (i == 0 || snapshot.items[i].event != snapshot.items[i - 1].event)
+            is_new = !has_event(counters, snapshot.items[i].event);
+        if (is_new)
+            store_counters(counters, (struct snapshot){&snapshot.items[i], 1});
+        any |= is_new;
+    }
+    return any;
+}
+
 static void clear_counters(struct map *counters)
 {
     map_free(counters);
@@ -137,16 +148,6 @@ static bool look_differenced(const struct export *export)
     return falls >= 3 && falls > steps / 2;
 }
 
-static struct stream *find_stream(struct streams *streams, const struct reading *reading)
-{
-    uint64_t *position = map_insert(&streams->index, reading_stream(reading));
-    if (*position == 0) {
-        *ARRAY_PUSH(&streams->list) = (struct stream){0};
-        *position = streams->list.count;
-    }
-    return &streams->list.items[*position - 1];
-}
-
 static int64_t edge_ns(const struct export *export, int edge)
 {
     if (export->microsecond_edges)
@@ -165,16 +166,19 @@ static struct bin bin_of(const struct series *series, const struct reading *read
                         edge_ns(series->export, reading->edge), count};
 }
 
-static void add_interval(struct series *series, struct snapshot snapshot, const struct map *before,
-                         int64_t from, int64_t to)
+static struct span text_of(const struct series *series, value_id value)
+{
+    return span_of(labels_text(series->export->reader->labels, value));
+}
+
+static void add_tables(struct series *series, struct snapshot snapshot, const struct map *before,
+                       int64_t from, int64_t to)
 {
     struct reader *reader = series->export->reader;
-    struct labels *labels = reader->labels;
     const struct reading *items = snapshot.items;
-    set_id stem =
-        label_instance(reader, ORACLE_SOURCE_EXPORT, span_of(labels_text(labels, items->database)),
-                       span_of(labels_text(labels, items->instance)));
-    stem = labels_with(labels, stem, items->container);
+    set_id stem = label_instance(reader, ORACLE_SOURCE_EXPORT, text_of(series, items->database),
+                                 text_of(series, items->instance));
+    stem = labels_with(reader->labels, stem, items->container);
     bool added = false;
     for (size_t first = 0, next = 0; first < snapshot.count; first = next) {
         struct bin bins[OVERFLOW_EDGE + 1];
@@ -183,15 +187,70 @@ static void add_interval(struct series *series, struct snapshot snapshot, const 
             bins[filled] = bin_of(series, &items[next], before);
             filled += bins[filled].count > 0;
         }
+        history_add_event(series->history, items[first].event);
         /* One empty table tells a quiet interval from a gap. */
         if (filled == 0 && (added || next < snapshot.count))
             continue;
-        struct span name = span_of(labels_text(labels, items[first].event));
-        store_add_histogram(reader->store, label_event(reader, stem, name, items[first].idle), from,
-                            to, bins, filled, ABSENT);
+        set_id set =
+            label_event(reader, stem, text_of(series, items[first].event), items[first].idle);
+        store_add_histogram(reader->store, set, from, to, bins, filled, ABSENT);
         added = true;
     }
-    series->intervals++;
+}
+
+static struct interval interval_of(const struct series *series, const struct reading *reading,
+                                   const struct stream *stream, int64_t from, int64_t to)
+{
+    struct interval interval = {.source = FROM_EXPORT, .input = series->export->reader->input};
+    struct span container = text_of(series, reading->container);
+    interval.scope[SCOPE_DATABASE_ID] = scope_id(text_of(series, reading->database));
+    interval.scope[SCOPE_INSTANCE_NUMBER] = scope_id(text_of(series, reading->instance));
+    /* Container 0 is the whole database. */
+    interval.scope[SCOPE_CONTAINER_NUMBER] = span_is(container, "0") ? 0 : scope_id(container);
+    if (series->timed) {
+        interval.begin = from;
+        interval.end = to;
+    }
+    if (reading->snap > 0) {
+        bool follows = stream->started && !series->export->deltas && stream->snap < reading->snap;
+        interval.begin_snap = follows ? stream->snap : reading->snap - 1;
+        interval.end_snap = reading->snap;
+    }
+    return interval;
+}
+
+/* Leaves in `readings` those of events that no earlier file had for the interval. */
+static size_t drop_repeats(struct series *series, const struct interval *interval,
+                           struct reading *readings, size_t count)
+{
+    size_t cursor = 0, before = count;
+    const struct interval *other;
+    while ((other = history_next_overlap(series->history, interval, &cursor))) {
+        size_t kept = 0;
+        for (size_t i = 0; i < count; i++)
+            if (!history_has_event(series->history, other, readings[i].event))
+                readings[kept++] = readings[i];
+        if (kept < count && !series->repeated_path)
+            series->repeated_path = other->input->path;
+        count = kept;
+    }
+    series->repeats += count < before;
+    return count;
+}
+
+static void add_interval(struct series *series, struct snapshot snapshot,
+                         const struct stream *stream, int64_t from, int64_t to)
+{
+    struct interval interval = interval_of(series, snapshot.items, stream, from, to);
+    struct reading *fresh = xreallocarray(NULL, snapshot.count, sizeof *fresh);
+    memcpy(fresh, snapshot.items, snapshot.count * sizeof *fresh);
+    size_t count = drop_repeats(series, &interval, fresh, snapshot.count);
+    if (count > 0) {
+        history_add(series->history, &interval);
+        add_tables(series, (struct snapshot){fresh, count}, &stream->counters, from, to);
+        series->intervals++;
+    }
+    free(fresh);
 }
 
 static int64_t position_of(const struct series *series, const struct reading *reading)
@@ -202,46 +261,49 @@ static int64_t position_of(const struct series *series, const struct reading *re
     return MIN(number - series->first_position, TIME_MAX / 2 / series->step) * series->step;
 }
 
-/* False if an earlier file had this snapshot's interval. Untimed pages cannot be told apart. */
-static bool claim_interval(struct series *series, const struct reading *reading)
+/* Makes the stream's counters those that the snapshot counts on from. Returns whether the instance
+ * has restarted. */
+static bool set_baseline(struct series *series, struct stream *stream, struct snapshot snapshot,
+                         bool follows_file)
 {
-    if (reading->snap == ABSENT && !series->timed)
-        return true;
-    uint64_t moment = hash_pair((uint64_t)reading->snap, (uint64_t)reading->end);
-    uint64_t key = hash_pair(hash_pair(reading_stream(reading), reading->event), moment);
-    return (*map_insert(&series->streams->added, key))++ == 0;
+    struct export *export = series->export;
+    bool counts_on = stream->started && !export->deltas;
+    bool restarted = counts_on && (snapshot.items->startup != stream->startup ||
+                                   any_count_falls(&stream->counters, snapshot));
+    if (restarted || !counts_on)
+        clear_counters(&stream->counters);
+    else if (stream->has_holes)
+        fill_holes(&stream->counters, snapshot);
+    else if (follows_file && start_new_events(&stream->counters, snapshot))
+        reader_warn(export->reader, "the file before it lacks some of its events, so their first "
+                                    "counts are only a baseline");
+    stream->has_holes = !stream->started && export->reader->input->skipped_lines > 0;
+    series->restarts += restarted;
+    return restarted;
 }
 
 /* `alone` says that no other snapshot will come: then its totals are all there is to show. */
 static void add_snapshot(struct series *series, struct snapshot snapshot, bool is_first, bool alone)
 {
     const struct reading *reading = snapshot.items;
-    struct stream *stream = find_stream(series->streams, reading);
+    struct stream *stream = history_stream(series->history, reading_stream(reading));
     int64_t to = position_of(series, reading);
     /* A file carries on from the one before it if it is one snapshot, or starts later. */
     if (is_first && !alone && !(series->timed && stream->position < to))
         stream->started = false;
-    bool restarted =
-        stream->started && !series->export->deltas &&
-        (reading->startup != stream->startup || any_count_falls(&stream->counters, snapshot));
-    if (restarted || !stream->started || series->export->deltas)
-        clear_counters(&stream->counters);
-    else if (stream->has_holes)
-        fill_holes(&stream->counters, snapshot);
-    stream->has_holes = !stream->started && series->export->reader->input->skipped_lines > 0;
-    series->restarts += restarted;
-
+    bool restarted = set_baseline(series, stream, snapshot, is_first);
     int64_t from = to - series->step;
     if (series->export->deltas && series->timed && reading->begin != 0)
         from = reading->begin;
     else if (stream->started && (series->timed || !(is_first || series->export->deltas)))
         from =
             restarted && series->timed ? MAX(stream->position, reading->startup) : stream->position;
-    if ((stream->started || series->export->deltas || alone) && claim_interval(series, reading))
-        add_interval(series, snapshot, &stream->counters, from < to ? from : to - series->step, to);
+    if (stream->started || series->export->deltas || alone)
+        add_interval(series, snapshot, stream, from < to ? from : to - series->step, to);
     store_counters(&stream->counters, snapshot);
     stream->started = true;
     stream->position = to;
+    stream->snap = reading->snap;
     stream->startup = reading->startup;
 }
 
@@ -287,9 +349,7 @@ static void describe_series(struct series *series, bool totals)
 size_t export_add_intervals(struct export *export)
 {
     struct reader *reader = export->reader;
-    if (!*reader->shared)
-        *reader->shared = xcalloc(1, sizeof(struct streams));
-    struct series series = {export, *reader->shared};
+    struct series series = {export, history_of(reader)};
     ARRAY_SORT(&export->readings, compare_readings);
     merge_repeats(export);
     if (!export->deltas && look_differenced(export)) {
@@ -313,18 +373,9 @@ size_t export_add_intervals(struct export *export)
                     "an instance restarted (%s in all); waits between the snapshot before "
                     "a restart and the shutdown are lost",
                     format_count((int64_t)series.restarts).text);
+    if (series.repeats > 0)
+        reader_warn(reader, "left out the waits of %s interval%s that %s has already",
+                    format_count((int64_t)series.repeats).text, series.repeats == 1 ? "" : "s",
+                    series.repeated_path);
     return series.intervals;
-}
-
-void export_free_shared(void *shared)
-{
-    struct streams *streams = shared;
-    if (!streams)
-        return;
-    for (size_t i = 0; i < streams->list.count; i++)
-        map_free(&streams->list.items[i].counters);
-    free(streams->list.items);
-    map_free(&streams->index);
-    map_free(&streams->added);
-    free(streams);
 }

@@ -24,6 +24,12 @@ hour() {
     same "$(event 'control file sequential read' '[.count, .sum]' "$ORACLE/awr_11g.txt")" '[100,75000000]'
 }
 
+@test "a total that rounding leaves open is marked" {
+    # Printed as 2 s and 2 ms, 1,000 waits took 1.5 to 2.5 s.
+    contains "$(latreport "$ORACLE/awr_11g.txt" --where 'op=log file sync')" '~2.00 s'
+    lacks "$(latreport "$ORACLE/awr_11g.txt" --where "op=$READ")" '~38.7 min'
+}
+
 @test "the tail survives, though every cell of it is printed .0" {
     same "$(event "$READ" .count "$ORACLE/awr_11g.txt" --min 32ms)" 123
     same "$(event "$READ" .count "$ORACLE/awr_11g.txt" --min 8s)" 3
@@ -120,6 +126,42 @@ hour() {
     same "$(event 'log file sync' .count shuffled.csv)" 623
     cp "$file" again.csv
     same "$(event 'log file sync' .count "$file" again.csv)" 623
+}
+
+@test "a report and an export of one interval count once, in either order" {
+    local report=$ORACLE/awr_11g.txt
+    sed -E 's/^(1234567890,1,)/\14/' "$ORACLE/event_histogram.csv" >export.csv
+    # The report has 1000 waits from 10 to 11; the export has 42 then, and 581 later.
+    same "$(event 'log file sync' .count "$report" export.csv)" 1581
+    contains "$(json .warnings "$report" export.csv)" 'the waits of 1 interval that'
+    same "$(event 'log file sync' .count export.csv "$report")" 623
+    contains "$(json .warnings export.csv "$report")" 'overlaps that of export.csv'
+    sed 's/^1234567890,1,/1234567890,2,/' export.csv >other_instance.csv
+    sed 's/^1234567890,/7,/' export.csv >other_database.csv
+    same "$(event 'log file sync' .count "$report" other_*.csv)" $((1000 + 2 * 623))
+}
+
+@test "exports that overlap count each event once" {
+    grep -v 'made-up' "$ORACLE/event_histogram.csv" >commits.csv
+    grep -v 'log file sync' "$ORACLE/event_histogram.csv" >naps.csv
+    local wanted
+    wanted=$(json .groups "$ORACLE/event_histogram.csv")
+    same "$(json .groups naps.csv "$ORACLE/event_histogram.csv")" "$wanted"
+    same "$(json .groups commits.csv naps.csv "$ORACLE/event_histogram.csv")" "$wanted"
+    # Out of order, the hours from 11 to 12 lie inside an interval that is counted already.
+    for hour in 10 11 12 13; do
+        printf '%s\n' SAMPLE_TIME,EVENT,WAIT_TIME_MILLI,WAIT_COUNT \
+            "2021-03-02 $hour:00:00,a,4,${hour}00" >"$hour.csv"
+    done
+    same "$(event a .count 10.csv 13.csv 11.csv 12.csv)" 300
+}
+
+@test "an event that the file before lacks does not count from zero" {
+    local head=SAMPLE_TIME,EVENT,WAIT_TIME_MILLI,WAIT_COUNT
+    printf '%s\n' $head '2021-03-02 10:00:00,a,4,100' '2021-03-02 11:00:00,a,4,110' >a.csv
+    printf '%s\n' $head '2021-03-03 10:00:00,b,4,9000' '2021-03-03 11:00:00,b,4,9007' >b.csv
+    same "$(json '[.groups[].count]' a.csv b.csv)" '[10,7]'
+    contains "$(json .warnings a.csv b.csv)" 'only a baseline'
 }
 
 @test "a falling count is a restart, and never a negative" {
