@@ -156,7 +156,8 @@ bool read_file_header(struct block_reader *reader)
     uint8_t magic[LATR_MAGIC_SIZE] = {0}, number[4];
     reader->offset = reader->source->read(reader->source->context, magic, sizeof magic);
     if (memcmp(magic, LATR_MAGIC, strlen(LATR_MAGIC)) != 0)
-        return problem_set(reader->problem, "%s: not a file written by latreport save", name);
+        return problem_set(reader->problem,
+                           "%s: not a file written by latreport save; leave out --format", name);
     if (memcmp(magic, LATR_MAGIC, sizeof magic) != 0)
         return report_damage(reader, strlen(LATR_MAGIC), "it is cut or was converted as text");
     reader->checksum = (uint32_t)crc32_z(0, magic, sizeof magic);
