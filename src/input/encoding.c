@@ -1,4 +1,4 @@
-/* UTF-16, byte-order marks and bare-CR line ends, as stages of a feed. */
+/* UTF-16, byte-order marks, bare-CR line ends and no-break spaces, as stages of a feed. */
 #include <stdint.h>
 
 #include "base/alloc.h"
@@ -6,6 +6,7 @@
 
 #define SNIFF_BYTES ((size_t)64 << 10)
 #define REPLACEMENT_CHARACTER 0xfffd
+#define NO_BREAK_SPACE "\xc2\xa0"
 
 struct utf16 {
     bool big_endian;
@@ -101,6 +102,23 @@ static size_t fill_with_newlines(struct feed *feed, char *into, size_t size)
     return got;
 }
 
+static size_t fill_with_plain_spaces(struct feed *feed, char *into, size_t size)
+{
+    struct span bytes = feed_peek(feed->below, 2), rest = bytes;
+    /* A last byte may be half of one, so it waits for the next. */
+    size_t kept = bytes.length > 1, given = 0;
+    while (rest.length > kept && given < size) {
+        if (span_eat(&rest, NO_BREAK_SPACE)) {
+            into[given++] = ' ';
+        } else {
+            into[given++] = rest.data[0];
+            rest = span_skip(rest, 1);
+        }
+    }
+    feed_skip(feed->below, bytes.length - rest.length);
+    return given;
+}
+
 /* Without a mark, UTF-16 shows as ASCII with a zero in every other byte. */
 static bool is_unmarked_utf16(struct span bytes, size_t zero_at)
 {
@@ -132,14 +150,26 @@ static struct feed *decode_characters(struct feed *feed, bool patient)
 static bool has_bare_returns(struct span text)
 {
     const char *first = span_find(text, "\r");
-    return first && first + 1 < span_end(text) && !span_find(text, "\n") &&
-           !memchr(text.data, '\0', text.length);
+    return first && first + 1 < span_end(text) && !span_find(text, "\n");
+}
+
+/* A web page or an e-mail keeps a run of spaces by making some of them no-break ones. One that
+ * stands alone may be part of a name. */
+static bool has_no_break_padding(struct span text)
+{
+    return span_find(text, NO_BREAK_SPACE " ") || span_find(text, " " NO_BREAK_SPACE) ||
+           span_find(text, NO_BREAK_SPACE NO_BREAK_SPACE);
 }
 
 struct feed *feed_decode_text(struct feed *feed, bool patient)
 {
     feed = decode_characters(feed, patient);
-    if (patient && has_bare_returns(span_head(feed_peek(feed, SNIFF_BYTES), SNIFF_BYTES)))
-        return feed_stack(feed, fill_with_newlines);
-    return feed;
+    if (!patient)
+        return feed;
+    struct span start = span_head(feed_peek(feed, SNIFF_BYTES), SNIFF_BYTES);
+    if (start.length == 0 || memchr(start.data, '\0', start.length))
+        return feed;
+    if (has_bare_returns(start))
+        feed = feed_stack(feed, fill_with_newlines);
+    return has_no_break_padding(start) ? feed_stack(feed, fill_with_plain_spaces) : feed;
 }

@@ -1,5 +1,6 @@
-/* The bytes of one file or pipe, with zstd and gzip undone and UTF-16, a BOM and bare-CR line
- * ends turned into plain UTF-8 text. Binary content passes through untouched.
+/* The bytes of one file or pipe, with zstd and gzip undone and UTF-16, a BOM, bare-CR line
+ * ends and padding with no-break spaces turned into plain UTF-8 text. Binary content passes through
+ * untouched.
  * After a failure reads return 0 and source_problem says why. */
 #pragma once
 

@@ -109,6 +109,10 @@ utf16() {
     reads_the_same sed -E 's/\r*$/   &/'
 }
 
+@test "runs of spaces kept by no-break ones, as copied from a web page" {
+    reads_the_same sed 's/  /\xc2\xa0 /g'
+}
+
 @test "no last newline" {
     reads_the_same sed -zE 's/[\r\n]+$//'
 }

@@ -85,6 +85,8 @@ TEST(text_is_cleaned_on_the_way_in)
                      "a \r\n\r\r\nb\t"),
                 "a||b\t|");
     check_lines(SPAN("a\rb\r"), "a|b|");
+    check_lines(SPAN("1\u00a0 2\u00a0µs\u00a0\n\xc2"), "1  2 µs|\xc2|");
+    check_lines(SPAN("one\u00a0name"), "one\u00a0name|");
     check_lines(SPAN("\033[1;31mred\033[0m\n\033]0;title\a$ \033(Bx\n"), "red|$ x|");
     check_lines(SPAN("\xff\xfe"
                      "a\0\n\0\xb5\0\x3d\xd8\x00\xde"),
