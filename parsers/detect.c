@@ -1,7 +1,11 @@
 #include "parsers/detect.h"
+#include "parsers/format.h"
+
+#include "parsers/own_report.h"
 
 #define FIRST_SAMPLE ((size_t)64 << 10)
 #define LAST_SAMPLE ((size_t)4 << 20)
+#define SAMPLE_GROWTH 8
 /* From a live source, a generic shape must hold for this many lines before it is believed. */
 #define LIVE_LINES_FOR_GENERIC 4
 
@@ -39,16 +43,20 @@ static void take_sample(struct detection *detection, struct span bytes, bool who
     detection->sample.text = (struct span){start, strip_terminal_codes(start, text.length)};
 }
 
-static int best_score(struct detection *detection, const struct format *forced)
+struct guess {
+    const struct format *format;
+    int score;
+};
+
+static struct guess best_guess(const struct sample *sample, const struct format *forced)
 {
-    int best = SCORE_NO;
-    detection->format = NULL;
+    struct guess best = {NULL, SCORE_NO};
     for (const struct format *const *format = all_formats(); *format; format++) {
-        int score = !forced || forced == *format ? (*format)->probe(&detection->sample) : SCORE_NO;
-        if (score > best) {
-            best = score;
-            detection->format = *format;
-        }
+        int highest = (*format)->is_generic ? SCORE_POSSIBLE : SCORE_CERTAIN;
+        bool may_win = best.score < highest && (!forced || forced == *format);
+        int score = may_win ? (*format)->probe(sample) : SCORE_NO;
+        if (score > best.score)
+            best = (struct guess){*format, score};
     }
     return best;
 }
@@ -60,24 +68,54 @@ static bool has_lines(struct span text, size_t wanted)
     return wanted == 0;
 }
 
-static void sample_until_known(struct detection *detection, struct source *source,
-                               const struct format *forced)
+/* A live source is looked at as it comes, and must not be waited for longer than need be. */
+static const struct format *follow_until_known(struct detection *detection, struct source *source,
+                                               const struct format *forced)
 {
-    bool live = source_is_live(source);
-    for (size_t wanted = live ? 1 : FIRST_SAMPLE;;) {
+    for (size_t wanted = 1;;) {
         struct span bytes = source_peek(source, wanted);
         bool ended = bytes.length < wanted;
         bytes = span_head(bytes, MAX(wanted, FIRST_SAMPLE));
         take_sample(detection, bytes, ended);
-        int score = best_score(detection, forced);
-        bool enough = !live || forced || has_lines(detection->sample.text, LIVE_LINES_FOR_GENERIC);
-        if (ended || wanted >= LAST_SAMPLE || score >= SCORE_LIKELY || (score > SCORE_NO && enough))
-            return;
-        wanted = live && bytes.length < FIRST_SAMPLE ? bytes.length + 1 : bytes.length * 8;
+        struct guess guess = best_guess(&detection->sample, forced);
+        bool enough = forced || has_lines(detection->sample.text, LIVE_LINES_FOR_GENERIC);
+        if (ended || wanted >= LAST_SAMPLE || guess.score >= SCORE_LIKELY ||
+            (guess.format && enough))
+            return guess.format;
+        wanted = bytes.length < FIRST_SAMPLE ? bytes.length + 1 : bytes.length * SAMPLE_GROWTH;
     }
 }
 
-static const char *foreign_container(struct span bytes)
+static bool has_letter(struct span text)
+{
+    for (size_t i = 0; i < text.length; i++)
+        if (is_letter(text.data[i]))
+            return true;
+    return false;
+}
+
+/* A traced program's own output may fill the start of a log and look like a table. So a weak guess
+ * stands only if no format knows the lines further on; none is known by bare numbers there. */
+static const struct format *read_until_known(struct detection *detection, struct source *source,
+                                             const struct format *forced)
+{
+    struct guess best = {NULL, SCORE_NO};
+    for (size_t wanted = FIRST_SAMPLE, seen = 0;; seen = wanted, wanted *= SAMPLE_GROWTH) {
+        struct span bytes = span_head(source_peek(source, wanted), wanted);
+        bool ended = bytes.length < wanted;
+        if (!best.format || has_letter(span_skip(bytes, seen))) {
+            take_sample(detection, bytes, ended);
+            struct guess guess = best_guess(&detection->sample, forced);
+            if (!best.format || guess.score > SCORE_LIKELY / 2)
+                best = guess;
+        }
+        if (ended || wanted >= LAST_SAMPLE || best.score >= SCORE_POSSIBLE ||
+            (forced && best.format))
+            return best.format;
+    }
+}
+
+static const char *other_sort_of_file(struct span bytes)
 {
     if (span_starts(bytes, "PK\3\4"))
         return "a zip archive or a spreadsheet; unpack it, or save it as CSV";
@@ -85,17 +123,19 @@ static const char *foreign_container(struct span bytes)
         return "compressed with xz or bzip2; unpack it, or pipe it in: xzcat FILE | latreport -";
     if (span_starts(span_skip(bytes, 257), "ustar"))
         return "a tar archive; unpack it and give the folder";
+    if (is_own_report(bytes))
+        return "part of a report that latreport wrote; give the trace that it was made from";
     return NULL;
 }
 
 static void explain_failure(const struct sample *sample, struct problem *problem)
 {
-    const char *container = foreign_container(sample->bytes);
+    const char *other_sort = other_sort_of_file(sample->bytes);
     if (span_trim(sample->bytes).length == 0)
         problem_set(problem, "%s: is empty; check that the tracer ran and wrote here",
                     sample->path);
-    else if (container)
-        problem_set(problem, "%s: is %s", sample->path, container);
+    else if (other_sort)
+        problem_set(problem, "%s: is %s", sample->path, other_sort);
     else if (sample->bytes.length >= LAST_SAMPLE && !span_find(sample->bytes, "\n"))
         problem_set(problem,
                     "%s: not a trace that latreport knows: it opens with megabytes that hold no "
@@ -114,9 +154,10 @@ struct detection detect_format(struct source *source, const char *forced, struct
     const struct format *given = forced ? find_format(forced, problem) : NULL;
     if (forced && !given)
         return detection;
-    sample_until_known(&detection, source, given);
-    const char *container = foreign_container(detection.sample.bytes);
-    if (given || container)
+    detection.format = source_is_live(source) ? follow_until_known(&detection, source, given)
+                                              : read_until_known(&detection, source, given);
+    const char *other_sort = other_sort_of_file(detection.sample.bytes);
+    if (given || other_sort)
         detection.format = detection.sample.bytes.length > 0 ? given : NULL;
     if (problem_occurred(source_problem(source))) {
         detection.format = NULL;

@@ -10,7 +10,8 @@
 #include "input/source.h"
 #include "store/store.h"
 
-/* How sure a probe is. The highest score wins; of equals, the first in the registry. */
+/* How sure a probe is. The highest score wins; of equals, the first in the registry. So the first
+ * that is certain ends the search. */
 enum {
     SCORE_NO = 0,
     SCORE_POSSIBLE = 20, /* a generic shape: columns of numbers, any CSV */
@@ -18,8 +19,8 @@ enum {
     SCORE_CERTAIN = 100, /* a magic number or a header line of its own */
 };
 
-/* The start of an input: 64 KiB or all of it, and more if no format knows that much. From a live
- * source, the whole lines that have come so far. */
+/* The start of an input: 64 KiB or all of it, and more while no format is sure of that much. From a
+ * live source, the whole lines that have come so far. */
 struct sample {
     const char *path;
     struct span bytes; /* as read; for magic numbers */
@@ -67,6 +68,7 @@ struct format {
     bool (*read)(struct reader *reader);
 
     /* The rest is optional. */
+    bool is_generic; /* it scores SCORE_POSSIBLE at most, so is not asked once another has */
     void (*free_shared)(void *shared);
     const struct format *shares_state_with; /* whose `shared` it uses, in place of its own */
     /* If a folder is one trace of this format, the name of the file in it to read; else NULL. */

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "parsers/detect.h"
+#include "parsers/own_report.h"
 
 struct lister {
     struct listing *listing;
@@ -68,6 +69,31 @@ static bool read_folder(const char *folder, struct strings *paths)
     return true;
 }
 
+static bool holds_only_a_report(const char *folder)
+{
+    struct strings paths = {0};
+    bool only = read_folder(folder, &paths) && paths.count > 0;
+    for (size_t i = 0; only && i < paths.count; i++)
+        only = is_own_report_file(paths.items[i]);
+    strings_free(&paths);
+    return only;
+}
+
+/* A report among the traces gets no note, so that writing it does not change the next one. */
+static void add_entry(struct lister *lister, const char *path)
+{
+    struct stat status;
+    bool exists = stat(path, &status) == 0;
+    if (is_own_report_file(path))
+        return;
+    if (exists && S_ISREG(status.st_mode))
+        add_file(lister, path, NULL, true);
+    else if (!exists || !S_ISDIR(status.st_mode))
+        strings_add(&lister->listing->notes, "%s: passed over: not a file", path);
+    else if (!add_if_claimed(lister, path, true) && !holds_only_a_report(path))
+        strings_add(&lister->listing->subfolders, "%s", path);
+}
+
 static bool add_folder(struct lister *lister, const char *folder)
 {
     if (add_if_claimed(lister, folder, false))
@@ -76,16 +102,8 @@ static bool add_folder(struct lister *lister, const char *folder)
     if (!read_folder(folder, &paths))
         return problem_set(lister->problem, "%s: cannot open: %s; check its permissions", folder,
                            strerror(errno));
-    for (size_t i = 0; i < paths.count; i++) {
-        struct stat status;
-        bool exists = stat(paths.items[i], &status) == 0;
-        if (exists && S_ISREG(status.st_mode))
-            add_file(lister, paths.items[i], NULL, true);
-        else if (!exists || !S_ISDIR(status.st_mode))
-            strings_add(&lister->listing->notes, "%s: passed over: not a file", paths.items[i]);
-        else if (!add_if_claimed(lister, paths.items[i], true))
-            strings_add(&lister->listing->subfolders, "%s", paths.items[i]);
-    }
+    for (size_t i = 0; i < paths.count; i++)
+        add_entry(lister, paths.items[i]);
     strings_free(&paths);
     return true;
 }

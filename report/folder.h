@@ -3,11 +3,7 @@
 
 #include "base/buffer.h"
 #include "base/problem.h"
-
-/* Every PNG (in a text chunk), SVG, HTML, XML and Markdown file has this in its first
- * SIGNATURE_REACH bytes. It is how a rerun knows its own files from the user's. */
-#define FILE_SIGNATURE "Written by latreport"
-#define SIGNATURE_REACH 512
+#include "base/signature.h"
 
 struct artifact {
     char *name;

@@ -4,7 +4,7 @@
 #include <jansson.h>
 
 #include "base/number.h"
-#include "parsers/histogram/formats.h"
+#include "parsers/format.h"
 #include "parsers/histogram/names.h"
 #include "parsers/histogram/stream.h"
 

@@ -2,8 +2,8 @@
 #include <errno.h>
 #include <jansson.h>
 
+#include "parsers/format.h"
 #include "parsers/histogram/bpftrace.h"
-#include "parsers/histogram/formats.h"
 #include "parsers/histogram/names.h"
 
 static void read_table(struct stream *stream, const char *map, struct span key, const json_t *rows)

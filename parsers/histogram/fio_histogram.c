@@ -1,8 +1,8 @@
 /* fio's histogram logs (write_hist_log): "time, direction, block size, bin, bin, ...". Only the
  * number of bins tells their unit and width. */
 #include "base/number.h"
+#include "parsers/format.h"
 #include "parsers/histogram/bins.h"
-#include "parsers/histogram/formats.h"
 #include "parsers/histogram/names.h"
 
 enum { LEADING_FIELDS = 3, NS_BINS = 1856, US_BINS = 1216, MAX_COARSENESS = 6 };

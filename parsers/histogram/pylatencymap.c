@@ -1,7 +1,7 @@
 /* PyLatencyMap's stream of records. Counts are cumulative, so an interval is a record less the one
  * before it with the same label. */
+#include "parsers/format.h"
 #include "parsers/histogram/counters.h"
-#include "parsers/histogram/formats.h"
 #include "parsers/histogram/record.h"
 #include "parsers/histogram/stream.h"
 

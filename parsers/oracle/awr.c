@@ -3,8 +3,8 @@
 
 #include <stdio.h>
 
+#include "parsers/format.h"
 #include "parsers/oracle/bucket_labels.h"
-#include "parsers/oracle/formats.h"
 #include "parsers/oracle/history.h"
 
 static struct span name_of(const char *text)

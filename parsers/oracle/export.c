@@ -1,10 +1,10 @@
 #include "parsers/oracle/export.h"
+#include "parsers/format.h"
 
 #include <stdio.h>
 
 #include "base/number.h"
 #include "parsers/oracle/events.h"
-#include "parsers/oracle/formats.h"
 #include "parsers/oracle/values.h"
 #include "store/oracle_names.h"
 
@@ -171,6 +171,8 @@ static int probe_export(const struct sample *sample)
     bool is_miner = span_find(sample->text, "~~BEGIN-OS-INFORMATION~~") != NULL;
     return is_miner || export_has_headings(sample->text) ? SCORE_CERTAIN - 1 : SCORE_NO;
 }
+
+extern const struct format oracle_awr_format;
 
 const struct format oracle_export_format = {
     .name = "oracle-histogram",

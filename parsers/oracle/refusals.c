@@ -1,5 +1,5 @@
 /* Oracle files that hold nothing to read, known so that the user learns what to give instead. */
-#include "parsers/oracle/formats.h"
+#include "parsers/format.h"
 
 #define HEAD_SIZE 4096
 

@@ -1,6 +1,6 @@
 /* The 10046 SQL trace: threads take lines apart, and one ordered pass gives them their meaning. */
 #include "base/number.h"
-#include "parsers/oracle/formats.h"
+#include "parsers/format.h"
 #include "parsers/oracle/quoted.h"
 #include "parsers/oracle/session.h"
 #include "parsers/oracle/sql_text.h"

@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "parsers/perf/formats.h"
+#include "parsers/format.h"
 #include "parsers/perf/recording.h"
 #include "symbols/files.h"
 

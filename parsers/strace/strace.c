@@ -1,5 +1,6 @@
 /* The strace format: detection, refusals, and one file read in blocks. */
 #include "base/number.h"
+#include "parsers/format.h"
 #include "parsers/strace/parser.h"
 
 /* Below this, a file's number is more likely a run's than a thread's. */

@@ -1,9 +1,9 @@
 /* Reads the tables of the *slower tools, biosnoop and their kin. */
 #include "parsers/table/bcc.h"
+#include "parsers/format.h"
 
 #include "base/number.h"
 #include "parsers/table/common.h"
-#include "parsers/table/formats.h"
 
 struct table_reader {
     struct reader *reader;

@@ -1,17 +1,19 @@
 /* The formats that the reader of delimited tables serves: any CSV or TSV, the -j output of the
- * *slower tools, and the two columns that trace2heatmap takes. */
+ * *slower tools, our own export, and the two columns that trace2heatmap takes. */
+#include "parsers/format.h"
 #include "parsers/table/common.h"
 #include "parsers/table/csv_body.h"
-#include "parsers/table/formats.h"
 
 /* A table in which nothing says that it holds latencies: only options can make it a trace. */
 #define SCORE_ANY_TABLE (SCORE_POSSIBLE / 4)
+
+#define DIALECT_TITLE_REACH ((size_t)16 << 10)
 
 /* Whether rows have come that show what the columns are. */
 static bool holds_table(struct span text)
 {
     struct csv_head head;
-    bool found = csv_head_find(text, &head);
+    bool found = csv_head_find(text, PROBED_LINES, &head);
     csv_head_free(&head);
     return found;
 }
@@ -61,16 +63,17 @@ static bool read_table(struct reader *reader)
     struct span start = gather_head(reader->lines, &text);
     struct csv_head head;
     bool read = false;
-    if (csv_head_find(start, &head))
+    if (csv_head_find(start, HEAD_LINES, &head))
         read = read_with_head(reader, start, &head);
     else if (head.has_header)
-        reader_pass_over(reader,
-                         "a header, but no rows of numbers with as many fields under it; "
-                         "record some operations, and quote values that hold the separator");
+        reader_pass_over(
+            reader,
+            "a header, but no rows of numbers with as many fields under it; "
+            "record some operations, and quote values that hold the separator" OR_NAME_FORMAT);
     else
         reader_fail(reader, 0,
                     "no table of numbers; give a header such as \"time,latency_ms\" and "
-                    "a row for each operation");
+                    "a row for each operation" OR_NAME_FORMAT);
     csv_head_free(&head);
     buffer_free(&text);
     return read;
@@ -85,10 +88,8 @@ static int probe_csv(const struct sample *sample)
 {
     struct csv_head head;
     int score = SCORE_NO;
-    if (!csv_head_find(probed_text(sample), &head))
+    if (!csv_head_find(probed_text(sample), PROBED_LINES, &head))
         score = head.has_header ? 1 : SCORE_NO;
-    else if (csv_dialect_of(&head) == DIALECT_EXPORT)
-        score = SCORE_CERTAIN + 1; /* its cells may quote what other formats are known by */
     else if (head.names_latency && (head.separator != BLANKS || head.columns > 2))
         score = SCORE_POSSIBLE;
     else if (head.separator == BLANKS)
@@ -99,15 +100,26 @@ static int probe_csv(const struct sample *sample)
     return score;
 }
 
-static int probe_slower_csv(const struct sample *sample)
+/* Looking for one of the dialect's titles first spares other input the search for a header. */
+static int probe_dialect(const struct sample *sample, enum csv_dialect dialect, const char *title)
 {
     struct csv_head head;
-    if (!span_find_nocase(probed_text(sample), "OFFSET_b"))
+    if (!span_find_nocase(span_head(sample->text, DIALECT_TITLE_REACH), title))
         return SCORE_NO;
     bool found =
-        csv_head_find(probed_text(sample), &head) && csv_dialect_of(&head) == DIALECT_SLOWER;
+        csv_head_find(probed_text(sample), PROBED_LINES, &head) && csv_dialect_of(&head) == dialect;
     csv_head_free(&head);
     return found ? SCORE_CERTAIN : SCORE_NO;
+}
+
+static int probe_slower_csv(const struct sample *sample)
+{
+    return probe_dialect(sample, DIALECT_SLOWER, "OFFSET_b");
+}
+
+static int probe_export(const struct sample *sample)
+{
+    return probe_dialect(sample, DIALECT_EXPORT, EXPORT_INFO);
 }
 
 static int probe_two_columns(const struct sample *sample)
@@ -125,6 +137,14 @@ static int probe_two_columns(const struct sample *sample)
     return pairs > 0 && others <= (pairs + 2) / 4 ? SCORE_POSSIBLE - 1 : SCORE_NO;
 }
 
+const struct format export_format = {
+    .name = "export",
+    .description = "the CSV of `latreport export`",
+    .options = table_options,
+    .probe = probe_export,
+    .read = read_table,
+};
+
 const struct format bcc_csv_format = {
     .name = "bcc-csv",
     .description = "the -j output of the *slower tools and of `latreport slow`",
@@ -139,12 +159,14 @@ const struct format trace2heatmap_format = {
     .options = table_options,
     .probe = probe_two_columns,
     .read = read_table,
+    .is_generic = true,
 };
 
 const struct format csv_format = {
     .name = "csv",
-    .description = "any CSV or TSV with a latency column, and `latreport export`",
+    .description = "any CSV or TSV with a latency column",
     .options = table_options,
     .probe = probe_csv,
     .read = read_table,
+    .is_generic = true,
 };

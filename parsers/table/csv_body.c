@@ -315,10 +315,10 @@ static bool finish(struct body *body)
     if (body->failed)
         return false;
     if (body->rows == 0)
-        return reader_fail(reader, reader->first_skipped_line,
-                           "no usable row: %s; check --time-column and --latency-column",
-                           *reader->first_skipped_reason ? reader->first_skipped_reason
-                                                         : "the table is empty");
+        return reader_fail(
+            reader, reader->first_skipped_line,
+            "no usable row: %s; check --time-column and --latency-column" OR_NAME_FORMAT,
+            *reader->first_skipped_reason ? reader->first_skipped_reason : "the table is empty");
     if (body->seen.events == 0 && body->layout->dialect != DIALECT_EXPORT)
         return reader_fail(reader, 0, "no row has a latency; check --latency-column");
     if (body->layout->dialect == DIALECT_SLOWER)

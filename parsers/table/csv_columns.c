@@ -261,7 +261,7 @@ static bool refuse_without_latency(const struct picker *picker)
     char *columns = list_columns(picker->head);
     reader_pass_over(picker->reader,
                      "a table, but no column of numbers is named like a latency; give "
-                     "--latency-column with one of %s",
+                     "--latency-column with one of %s" OR_NAME_FORMAT,
                      columns);
     free(columns);
     return false;

@@ -26,10 +26,17 @@ struct records {
 static bool is_value(struct span cell)
 {
     struct moment moment;
-    if (cell.length > LONGEST_VALUE)
+    size_t before_digit = 0;
+    while (before_digit < cell.length && !is_digit(cell.data[before_digit]))
+        before_digit++;
+    if (cell.length > LONGEST_VALUE || before_digit == cell.length)
         return false;
-    return csv_number_shape(cell).is_number ||
-           (csv_parse_moment(cell, ORDER_DAY_FIRST, &moment) == CELL_OK) ||
+    if (csv_number_shape(cell).is_number)
+        return true;
+    /* The shortest time is 1:00:00, and the shortest date 1/1/24. */
+    if (cell.length < strlen("1/1/24") || memchr(cell.data, '=', cell.length))
+        return false;
+    return (csv_parse_moment(cell, ORDER_DAY_FIRST, &moment) == CELL_OK) ||
            csv_parse_moment(cell, ORDER_MONTH_FIRST, &moment) == CELL_OK;
 }
 
@@ -271,7 +278,7 @@ static bool any_names_latency(const struct records *records)
     return false;
 }
 
-bool csv_head_find(struct span text, struct csv_head *head)
+bool csv_head_find(struct span text, size_t lines, struct csv_head *head)
 {
     static const char separators[] = {'\t', ';', ',', '|', BLANKS};
     struct csv_fields fields = {0};
@@ -295,7 +302,7 @@ bool csv_head_find(struct span text, struct csv_head *head)
         }
     }
     if (best.score > 0) {
-        list_records(text, best.separator, HEAD_LINES, &fields, &records);
+        list_records(text, best.separator, best.index + lines, &fields, &records);
         find_titles(&records, best.separator, &fields);
         keep_table(head, &records, best, &fields);
     }

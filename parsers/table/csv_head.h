@@ -8,6 +8,11 @@
 /* So much of an input is looked at. */
 #define HEAD_BYTES ((size_t)256 << 10)
 #define HEAD_LINES 1000
+/* Enough to tell what sort of table it is. */
+#define PROBED_LINES 20
+
+/* Ends the refusal of what may only look like a table. */
+#define OR_NAME_FORMAT "; if it is no table, name its format with --format"
 
 /* Owns all its text. */
 struct csv_head {
@@ -24,8 +29,9 @@ struct csv_head {
 };
 
 /* Fails, leaving nothing to free, if `text` holds no table with a number in it. A header may then
- * still have been seen: has_header says that one names a latency but has no rows under it. */
-bool csv_head_find(struct span text, struct csv_head *head);
+ * still have been seen: has_header says that one names a latency but has no rows under it.
+ * Cells are kept from the table's first `lines`. */
+bool csv_head_find(struct span text, size_t lines, struct csv_head *head);
 void csv_head_free(struct csv_head *head);
 
 static inline struct span csv_head_title(const struct csv_head *head, size_t index)

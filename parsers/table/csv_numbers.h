@@ -28,6 +28,7 @@ struct number_shape {
 struct number_shape csv_number_shape(struct span cell);
 bool csv_is_missing(struct span cell);
 
+#define NO_NUMBER INT64_MIN
 #define MAX_EXACT_DECIMALS 9
 
 struct number_format {

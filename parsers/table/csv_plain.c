@@ -1,72 +1,72 @@
 #include "parsers/table/csv_plain.h"
 
-#include "base/cpu.h"
-#include "parsers/table/csv_digits.h"
-
 /* Marks are found for so much text at a time, so that they stay in the nearest cache. */
-#define STRETCH_LINES 128
-#define STRETCH_BYTES ((size_t)16 << 10)
+#define STRETCH_LINES KEYS_AT_ONCE
+#define MOST_NUMBERS 16
+#define STRETCH_BYTES ((size_t)32 << 10)
 
-/* `marks` starts at the end of the line before. */
-static ALWAYS_INLINE struct span cell_at(const char *text, const uint32_t *marks, size_t field)
-{
-    uint32_t start = marks[field] + 1, end = marks[field + 1];
-    return (struct span){text + start, end - start - (end > start && text[end - 1] == '\r')};
-}
-
-static ALWAYS_INLINE bool parse_time(const struct csv_batch *batch, const struct time_field *time,
-                                     struct span cell, int64_t *ns)
-{
-    if (time->style == TIME_IS_DATE)
-        return recall_minute(&batch->minute, cell, ns);
-    return parse_plain_digits(cell, &time->number, ns) && *ns <= TIME_MAX;
-}
-
-/* Each run is taken with the mark after it, which shows where it ends. */
-static ALWAYS_INLINE uint32_t key_of(struct label_keys *keys, const struct csv_layout *layout,
-                                     const char *text, const uint32_t *marks)
-{
-    struct key_draft draft = label_key_begin(keys);
-    const struct field_run *run = layout->label_runs.items;
-    for (size_t left = layout->label_runs.count; left > 0; left--, run++) {
-        uint32_t start = marks[run->first] + 1;
-        label_key_add_text(&draft, text + start, marks[run->last + 1] + 1 - start);
-    }
-    return label_key_finish(keys, draft, KEY_OF_RAW_TEXT);
-}
-
-static ALWAYS_INLINE void add_rows(struct csv_batch *batch, const struct csv_layout *layout)
+/* The stretch's lines from the batch's next on, for as long as each has the table's columns. */
+static struct csv_grid take_grid(struct csv_batch *batch, size_t columns)
 {
     struct plain_stretch *stretch = &batch->stretch;
-    const char *text = stretch->text;
-    const uint32_t *marks = stretch->marks.items + stretch->next_mark;
-    const uint32_t *last_mark = stretch->marks.items + stretch->marks.count - 1;
-    int64_t *numbers = batch->numbers.items + batch->numbers.count;
-    size_t line = batch->rows.count, columns = layout->columns;
-    for (; (size_t)(last_mark - marks) >= columns; line++, marks += columns) {
-        int64_t time, latency;
-        if (marks[columns] + stretch->offset != batch->line_ends.items[line] ||
-            !parse_time(batch, &layout->time, cell_at(text, marks, layout->time.field), &time) ||
-            !parse_plain_digits(cell_at(text, marks, layout->latency_field), &layout->latency,
-                                &latency) ||
-            latency > LATENCY_MAX)
-            break;
-        const struct number_field *number = layout->numbers.items;
-        for (size_t left = layout->numbers.count; left > 0; left--, number++, numbers++) {
-            struct span cell = cell_at(text, marks, number->field);
-            if (UNLIKELY(!parse_plain_digits(cell, &number->format, numbers)) &&
-                csv_parse_number(span_trim(cell), &number->format, numbers) != CELL_OK)
-                *numbers = NO_NUMBER;
-        }
-        batch->rows.items[line] =
-            (struct csv_row){time, latency, key_of(&batch->keys, layout, text, marks), ROW_EVENT};
-    }
-    stretch->next_mark = (size_t)(marks - stretch->marks.items);
-    batch->numbers.count = (size_t)(numbers - batch->numbers.items);
-    batch->rows.count = line;
+    const uint32_t *ends = batch->line_ends.items + batch->rows.count;
+    struct csv_grid grid = {stretch->text, stretch->marks.items + stretch->next_mark, 0, columns};
+    size_t most = (stretch->marks.count - 1 - stretch->next_mark) / columns;
+    while (grid.rows < most &&
+           grid.marks[(grid.rows + 1) * columns] + stretch->offset == ends[grid.rows])
+        grid.rows++;
+    stretch->next_mark += grid.rows * columns;
+    return grid;
 }
 
-VECTOR_TWINS(add_rows, (struct csv_batch * batch, const struct csv_layout *layout), (batch, layout))
+static void parse_times(struct csv_batch *batch, const struct csv_layout *layout,
+                        const struct csv_grid *grid, int64_t *times)
+{
+    size_t field = layout->time.field;
+    if (layout->time.style == TIME_IS_NUMBER) {
+        csv_grid_numbers(grid, field, &layout->time.number, times);
+        return;
+    }
+    for (size_t row = 0; row < grid->rows; row++) {
+        struct span cell = csv_grid_cell(grid, row, field);
+        if (LIKELY(recall_minute(&batch->minute, cell, &times[row])))
+            continue;
+        batch->fields.items[field] = span_trim(cell);
+        if (csv_batch_parse_time(batch, layout, &times[row]) != ROW_EVENT)
+            times[row] = NO_NUMBER;
+    }
+}
+
+static void add_grid(struct csv_batch *batch, const struct csv_layout *layout, struct span block,
+                     const struct csv_grid *grid)
+{
+    int64_t times[STRETCH_LINES], latencies[STRETCH_LINES], numbers[MOST_NUMBERS][STRETCH_LINES];
+    uint32_t keys[STRETCH_LINES];
+    const size_t width = layout->numbers.count;
+    parse_times(batch, layout, grid, times);
+    csv_grid_numbers(grid, layout->latency_field, &layout->latency, latencies);
+    for (size_t i = 0; i < width; i++)
+        csv_grid_numbers(grid, layout->numbers.items[i].field, &layout->numbers.items[i].format,
+                         numbers[i]);
+    label_keys_of_grid(&batch->keys, layout, grid, keys);
+    csv_batch_reserve_numbers(batch, layout, grid->rows);
+    for (size_t row = 0; row < grid->rows;) {
+        struct csv_row *out = batch->rows.items + batch->rows.count;
+        size_t first = row;
+        for (; row < grid->rows && times[row] >= TIME_MIN && times[row] <= TIME_MAX &&
+               latencies[row] >= 0 && latencies[row] <= LATENCY_MAX;
+             row++)
+            *out++ = (struct csv_row){times[row], latencies[row], keys[row], ROW_EVENT};
+        int64_t *kept = batch->numbers.items + batch->numbers.count;
+        for (size_t i = 0; i < width; i++)
+            for (size_t from = first; from < row; from++)
+                kept[(from - first) * width + i] = numbers[i][from];
+        batch->rows.count += row - first;
+        batch->numbers.count += (row - first) * width;
+        if (row++ < grid->rows)
+            csv_batch_add_record(batch, layout, csv_batch_line(batch, block, batch->rows.count));
+    }
+}
 
 /* Starts a stretch at the batch's next line. It stops short of any quote. */
 static void begin_stretch(struct csv_batch *batch, const struct csv_layout *layout,
@@ -90,7 +90,7 @@ static bool suits(const struct csv_layout *layout)
 {
     return layout->separator != BLANKS && layout->dialect != DIALECT_EXPORT &&
            layout->latency_field != NO_FIELD && layout->time.field != NO_FIELD &&
-           (layout->time.style == TIME_IS_NUMBER || layout->time.style == TIME_IS_DATE);
+           layout->date_field == NO_FIELD && layout->numbers.count <= MOST_NUMBERS;
 }
 
 void csv_add_plain_rows(struct csv_batch *batch, const struct csv_layout *layout, struct span block)
@@ -106,13 +106,9 @@ void csv_add_plain_rows(struct csv_batch *batch, const struct csv_layout *layout
         /* The general way may have taken some lines. */
         while (stretch->marks.items[stretch->next_mark] + 1 + stretch->offset != offset)
             stretch->next_mark++;
-        label_keys_reserve(&batch->keys, STRETCH_LINES,
-                           STRETCH_BYTES / sizeof(uint64_t) +
-                               STRETCH_LINES * layout->label_runs.count);
-        csv_batch_reserve_numbers(batch, layout, STRETCH_LINES);
-        add_rows_fastest(batch, layout);
-        if (batch->rows.count < batch->line_ends.count &&
-            batch->line_ends.items[batch->rows.count] < stretch->end)
+        struct csv_grid grid = take_grid(batch, layout->columns);
+        if (grid.rows == 0)
             return;
+        add_grid(batch, layout, block, &grid);
     }
 }

@@ -1,5 +1,5 @@
-/* The short way for the rows that most tables consist of: no quotes, a field for every column, and
- * a plainly written time and latency. Its results are those of the general way. */
+/* The short way for the rows that most tables consist of: no quotes, and a field for every column.
+ * Its results are those of the general way. */
 #pragma once
 
 #include "parsers/table/csv_rows.h"

@@ -136,8 +136,8 @@ static bool is_total_title(struct span cell)
            csv_title_among(cell, "total totals grandtotal sum summe gesamt");
 }
 
-static enum row_status parse_row_time(struct csv_batch *batch, const struct csv_layout *layout,
-                                      int64_t *ns)
+enum row_status csv_batch_parse_time(struct csv_batch *batch, const struct csv_layout *layout,
+                                     int64_t *ns)
 {
     const struct span *cells = batch->fields.items;
     if (layout->time.field == NO_FIELD ||
@@ -153,7 +153,7 @@ static enum row_status parse_cells(struct csv_batch *batch, const struct csv_lay
                                    struct csv_row *row)
 {
     const struct span *cells = batch->fields.items;
-    enum row_status status = parse_row_time(batch, layout, &row->time);
+    enum row_status status = csv_batch_parse_time(batch, layout, &row->time);
     if (status != ROW_EVENT)
         return status;
     if (layout->latency_field == NO_FIELD)
@@ -202,7 +202,8 @@ void csv_batch_reserve_numbers(struct csv_batch *batch, const struct csv_layout 
                                      sizeof *batch->numbers.items);
 }
 
-static void add_record(struct csv_batch *batch, const struct csv_layout *layout, struct span record)
+void csv_batch_add_record(struct csv_batch *batch, const struct csv_layout *layout,
+                          struct span record)
 {
     csv_batch_reserve_numbers(batch, layout, 1);
     struct csv_row *row = &batch->rows.items[batch->rows.count++];
@@ -223,7 +224,7 @@ void csv_batch_fill_one(struct csv_batch *batch, const struct csv_layout *layout
                         struct span record)
 {
     reset(batch, 1);
-    add_record(batch, layout, record);
+    csv_batch_add_record(batch, layout, record);
 }
 
 struct span csv_batch_line(const struct csv_batch *batch, struct span block, size_t index)
@@ -244,6 +245,6 @@ void csv_batch_fill(struct csv_batch *batch, const struct csv_layout *layout, st
         csv_add_plain_rows(batch, layout, block);
         if (batch->rows.count == batch->line_ends.count)
             return;
-        add_record(batch, layout, csv_batch_line(batch, block, batch->rows.count));
+        csv_batch_add_record(batch, layout, csv_batch_line(batch, block, batch->rows.count));
     }
 }

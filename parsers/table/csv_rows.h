@@ -23,8 +23,6 @@ enum row_status {
     ROW_FRACTION,
 };
 
-#define NO_NUMBER INT64_MIN
-
 struct csv_row {
     int64_t time, latency;
     uint32_t key;   /* an index in the batch's keys */
@@ -57,6 +55,12 @@ void csv_batch_fill_one(struct csv_batch *batch, const struct csv_layout *layout
                         struct span record);
 void csv_batch_free(struct csv_batch *batch);
 
+/* Adds a row, for which the batch has room. */
+void csv_batch_add_record(struct csv_batch *batch, const struct csv_layout *layout,
+                          struct span record);
+/* Reads the time among batch->fields. */
+enum row_status csv_batch_parse_time(struct csv_batch *batch, const struct csv_layout *layout,
+                                     int64_t *ns);
 /* Makes room for the numbers of so many more rows. */
 void csv_batch_reserve_numbers(struct csv_batch *batch, const struct csv_layout *layout,
                                size_t rows);

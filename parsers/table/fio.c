@@ -1,7 +1,7 @@
 /* Reads fio's latency logs: "time, latency, direction, block size[, offset][, priority]...". */
 #include "base/number.h"
+#include "parsers/format.h"
 #include "parsers/table/common.h"
-#include "parsers/table/formats.h"
 
 #define MIN_FIELDS 4
 #define MAX_FIELDS 8

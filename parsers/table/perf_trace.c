@@ -3,9 +3,9 @@
  * The first number is the start, in ms. A call that another event interrupts prints twice: first
  * ending in "...", then as "... [continued]: read())" with its duration. */
 #include "base/number.h"
+#include "parsers/format.h"
 #include "parsers/strace/syscalls.h"
 #include "parsers/table/common.h"
-#include "parsers/table/formats.h"
 
 struct call {
     int64_t start;    /* or UNKNOWN_TIME */

@@ -24,9 +24,16 @@ const char *span_find(struct span span, const char *needle)
 
 const char *span_find_nocase(struct span span, const char *needle)
 {
-    for (; span.length > 0; span = span_skip(span, 1))
-        if (span_starts_nocase(span, needle))
-            return span.data;
+    size_t length = strlen(needle);
+    if (length == 0)
+        return span.length ? span.data : NULL;
+    /* Setting this bit folds case, and joins a few other characters too. */
+    const char fold = 'a' - 'A', first = (char)(needle[0] | fold),
+               last = (char)(needle[length - 1] | fold);
+    for (size_t at = 0; at + length <= span.length; at++)
+        if ((span.data[at] | fold) == first && (span.data[at + length - 1] | fold) == last &&
+            span_starts_nocase(span_skip(span, at), needle))
+            return span.data + at;
     return NULL;
 }
 

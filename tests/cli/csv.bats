@@ -142,3 +142,23 @@ table() {
         "$(awk -F, '$2 ~ /^op[0-9]/ { n++; sum += $3 } END { printf "%d %.0f", n, sum * 1000 }' t.csv)"
     same "$(latreport export - --threads 1 <t.csv | cksum)" "$(gzip -1 <t.csv | latreport export - --threads 4 | cksum)"
 }
+
+@test "rows without quotes take a short way, with the same result" {
+    awk 'BEGIN {
+        srand(7)
+        split("5|5.5|0.125|12345678.123456| 7.250 |1e2|n/a|-1.000|x.500|1.5.00|.500|3.|+2.000||2 ms", odd, "|")
+        print "time_s,op,bytes,latency_ms,file"
+        for (i = 0; i < 9000; i++) {
+            latency = i > 1200 && rand() < 0.1 ? odd[1 + int(rand() * 15)] : sprintf("%.3f", rand() * 50)
+            bytes = i > 1200 && rand() < 0.1 ? odd[1 + int(rand() * 15)] : int(rand() * 99999)
+            printf "%." (i % 97 ? 6 : i % 10) "f,op%d,%s,%s,%s%s\n", i / 7, rand() * 3, bytes, latency,
+                substr("a-file-name-of-some-length-or-other", 1, rand() * 36), i % 50 ? "" : "\r"
+        }
+    }' >plain.csv
+    sed 's/,\(op.\),/,"\1",/' plain.csv >quoted.csv
+    latreport export - <plain.csv >plain.rows 2>plain.stderr
+    latreport export - <quoted.csv >quoted.rows 2>quoted.stderr
+    [ "$(wc -l <plain.rows)" -gt 8000 ]
+    cmp plain.rows quoted.rows
+    cmp plain.stderr quoted.stderr
+}

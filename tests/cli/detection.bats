@@ -1,0 +1,46 @@
+#!/usr/bin/env bats
+# Which format a file is taken for, and which files of a folder are traces.
+load common
+
+calls() {
+    echo '09:00:00.000100 read(3, "a", 1) = 1 <0.000010>'
+    echo '09:00:00.000200 read(3, "a", 1) = 1 <0.000030>'
+}
+
+@test "a program's own output above the first call is not taken for a table" {
+    local row
+    for row in '%d' '%d 7' '%d,alice,7' 'copied block %d, 512 bytes' '%d\tok\t0.5'; do
+        {
+            awk -v row="$row" 'BEGIN { for (i = 0; i < 40000; i++) printf row "\n", i }'
+            calls
+        } >log
+        same "$(json '[.inputs[0].format, .totals.work.sum]' log)" '["strace",40000]'
+    done
+}
+
+@test "the refusal of what only looks like a table names --format" {
+    printf 'id,name,age\n1,ann,30\n2,bob,40\n' >people
+    refused "--format" people
+}
+
+@test "a report among the traces changes nothing" {
+    mkdir traces
+    cp "$FIXTURES/table/lustreslower.txt" traces/
+    latreport traces -o traces >first.txt 2>first.stderr
+    latreport traces -o traces/report >/dev/null 2>&1
+    latreport compare traces/lustreslower.txt traces/lustreslower.txt -o traces/diff &>/dev/null
+    LC_ALL=C.UTF-8 latreport traces/lustreslower.txt >traces/notes.txt 2>/dev/null
+    latreport traces >second.txt 2>second.stderr
+    cmp first.txt second.txt
+    cmp first.stderr second.stderr
+    cmp traces/summary.json traces/report/summary.json
+    same "$(latreport compare traces traces --json 2>/dev/null | jq '.base | length')" 1
+}
+
+@test "a file of a report is refused as one" {
+    latreport "$FIXTURES/table/requests.csv" -o report >/dev/null
+    local file
+    for file in report/*; do
+        refused "part of a report" "$file"
+    done
+}
