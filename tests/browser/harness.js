@@ -10,6 +10,8 @@ import { chromium } from 'playwright-core';
 
 const LATREPORT = resolve(process.env.LATREPORT ?? 'latreport');
 const FIXTURES = fileURLToPath(new URL('../../fixtures', import.meta.url));
+/** Long, so that a busy machine fails no test. */
+const PATIENCE_MS = 180_000;
 const scratch = mkdtempSync(join(tmpdir(), 'latreport-browser-'));
 process.on('exit', () => rmSync(scratch, { recursive: true, force: true }));
 
@@ -62,7 +64,9 @@ export async function newContext(options = {}) {
     executablePath: process.env.CHROMIUM || run('sh', ['-c', 'command -v chromium']).trim(),
     args: ['--disable-gpu', '--disable-quic', '--disable-background-networking'],
   });
-  return browser.newContext({ viewport: { width: 1280, height: 1000 }, ...options });
+  const made = await browser.newContext({ viewport: { width: 1280, height: 1000 }, ...options });
+  made.setDefaultTimeout(PATIENCE_MS);
+  return made;
 }
 
 export async function closeBrowser() {

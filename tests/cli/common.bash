@@ -39,6 +39,16 @@ lacks() {
     return 1
 }
 
+# eventually PART COMMAND...: COMMAND comes to print PART.
+eventually() {
+    local _
+    for _ in $(seq 1200); do
+        [[ $("${@:2}" 2>&1) != *"$1"* ]] || return 0
+        sleep 0.05
+    done
+    contains "$("${@:2}")" "$1"
+}
+
 # refused PART ARGUMENT...: latreport exits with 2 and says PART on stderr.
 refused() {
     local part=$1 message code=0

@@ -88,7 +88,11 @@ attribution() {
 }
 
 @test "a process that is killed in a call has it listed as never returned" {
-    strace -f -T -tt -o t.log timeout -s KILL 0.3 sleep 10 || true
+    strace -f -T -tt -o t.log sleep 600 3>&- &
+    eventually "clock_nanosleep(" cat t.log
+    sleep 0.2
+    kill -KILL "$(awk '{ print $1; exit }' t.log)"
+    wait $! || true
     same "$(json '[.unfinished[] | select(.comm == "sleep") | .op, .waited_ns > 100000000]' t.log)" \
         '["clock_nanosleep",true]'
 }

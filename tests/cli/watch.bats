@@ -25,16 +25,6 @@ last_frame() {
     latreport watch --no-follow "$@" 2>stderr | awk -v RS= '{ frame = $0 } END { print frame }'
 }
 
-# eventually PART COMMAND...: COMMAND comes to print PART.
-eventually() {
-    local _
-    for _ in $(seq 300); do
-        [[ $("${@:2}" 2>&1) != *"$1"* ]] || return 0
-        sleep 0.05
-    done
-    contains "$("${@:2}")" "$1"
-}
-
 terminal() {
     tmux -S tmux.socket -f /dev/null "$@"
 }

@@ -180,7 +180,7 @@ static void change_hdr_histogram(struct buffer *file, uint64_t *dice)
     if (decoder.plain.length > 0 && decoder.plain.length < 1 << 16) {
         change_binary(&decoder.plain, dice);
         struct buffer *packed = &decoder.packed, encoded = {0};
-        packed->length = text.data[0] == 'D' ? 24 : 8; /* the header, which ends in the size */
+        packed->length = span_starts(text, "D") ? 24 : 8; /* the header, which ends in the size */
         uLongf size = compressBound(decoder.plain.length);
         compress2((Bytef *)buffer_reserve(packed, size), &size, (Bytef *)decoder.plain.data,
                   decoder.plain.length, 1);
