@@ -6,6 +6,8 @@ enum { LOB_DEPTH = DEPTH_LIMIT, WAIT_DEPTH };
 /* From this height on, neighbours that one call is bound to claim together share an entry, so a
  * loop of millions of recursive calls takes no memory. */
 #define MERGE_HEIGHT 64
+/* Likewise for waits, of which so many in a row are all inside one call. */
+#define RECENT_LIMIT 65536
 #define SUM_LIMIT (INT64_C(1) << 61)
 
 static void add(int64_t *sum, int64_t amount)
@@ -23,31 +25,41 @@ static ALWAYS_INLINE void add_spent(struct spent *sum, const struct spent *more)
     add(&sum->usage.current, more->usage.current);
 }
 
-void nesting_add_wait(struct nesting *nesting, uint64_t cursor, int64_t tim, int64_t elapsed)
+void nesting_add_wait_slowly(struct nesting *nesting, struct recent_wait wait)
 {
-    if (nesting->count >= MERGE_HEIGHT) {
-        struct unclaimed *top = &nesting->items[nesting->count - 1];
-        if (top->depth == WAIT_DEPTH && top->cursor == cursor) {
-            add(&top->spent.waited, elapsed);
-            return;
-        }
-    }
-    *ARRAY_PUSH(nesting) =
-        (struct unclaimed){tim - elapsed / 2, cursor, WAIT_DEPTH, {.waited = elapsed}};
+    if (nesting->recent.count < RECENT_LIMIT)
+        *ARRAY_PUSH(&nesting->recent) = wait;
+    else
+        add(&nesting->recent.items[nesting->recent.count - 1].elapsed, wait.elapsed);
+}
+
+/* Returns the time of the recent waits from `start` on, and moves the earlier ones to the stack. */
+static int64_t claim_recent_waits(struct nesting *nesting, int64_t start)
+{
+    const struct recent_wait *waits = nesting->recent.items;
+    size_t earlier = nesting->recent.count;
+    int64_t waited = 0;
+    while (earlier > 0 && waits[earlier - 1].middle >= start)
+        add(&waited, waits[--earlier].elapsed);
+    for (size_t i = 0; i < earlier; i++)
+        *ARRAY_PUSH(&nesting->stack) =
+            (struct unclaimed){waits[i].middle, WAIT_DEPTH, {.waited = waits[i].elapsed}};
+    nesting->recent.count = 0;
+    return waited;
 }
 
 static void push_call(struct nesting *nesting, const struct unclaimed *call)
 {
-    size_t below = nesting->count;
-    while (below > MERGE_HEIGHT && nesting->items[below - 1].depth > call->depth)
+    size_t below = nesting->stack.count;
+    while (below > MERGE_HEIGHT && nesting->stack.items[below - 1].depth > call->depth)
         below--;
-    if (below <= MERGE_HEIGHT || nesting->items[below - 1].depth != call->depth) {
-        *ARRAY_PUSH(nesting) = *call;
+    if (below <= MERGE_HEIGHT || nesting->stack.items[below - 1].depth != call->depth) {
+        *ARRAY_PUSH(&nesting->stack) = *call;
         return;
     }
-    struct spent *sibling = &nesting->items[below - 1].spent;
-    while (nesting->count > below)
-        add_spent(sibling, &nesting->items[--nesting->count].spent);
+    struct spent *sibling = &nesting->stack.items[below - 1].spent;
+    while (nesting->stack.count > below)
+        add_spent(sibling, &nesting->stack.items[--nesting->stack.count].spent);
     add_spent(sibling, &call->spent);
 }
 
@@ -57,11 +69,12 @@ static void claim_early_children(struct nesting *nesting, const struct record *c
                                  struct spent *inside)
 {
     struct spent all = *inside;
-    size_t first_child = nesting->count;
+    size_t first_child = nesting->stack.count;
     struct spent through_first_child = all;
-    for (size_t i = nesting->count; i > 0 && nesting->items[i - 1].depth > call->depth; i--) {
-        add_spent(&all, &nesting->items[i - 1].spent);
-        if (nesting->items[i - 1].depth < LOB_DEPTH) {
+    for (size_t i = nesting->stack.count; i > 0 && nesting->stack.items[i - 1].depth > call->depth;
+         i--) {
+        add_spent(&all, &nesting->stack.items[i - 1].spent);
+        if (nesting->stack.items[i - 1].depth < LOB_DEPTH) {
             first_child = i - 1;
             through_first_child = all;
         }
@@ -69,7 +82,7 @@ static void claim_early_children(struct nesting *nesting, const struct record *c
     all = through_first_child;
     if (all.elapsed + all.waited <= call->elapsed && all.usage.query <= call->usage.query) {
         *inside = all;
-        nesting->count = first_child;
+        nesting->stack.count = first_child;
     }
 }
 
@@ -77,14 +90,14 @@ struct spent nesting_add_call(struct nesting *nesting, const struct record *call
 {
     bool has_depth = call->depth != NO_NUMBER;
     int64_t start = call->tim - call->elapsed;
-    struct spent inside = {0};
-    while (nesting->count > 0) {
-        const struct unclaimed *top = &nesting->items[nesting->count - 1];
+    struct spent inside = {.waited = claim_recent_waits(nesting, start)};
+    while (nesting->stack.count > 0) {
+        const struct unclaimed *top = &nesting->stack.items[nesting->stack.count - 1];
         if (top->middle < start || top->depth <= call->depth ||
             (!has_depth && top->depth == LOB_DEPTH))
             break;
         add_spent(&inside, &top->spent);
-        nesting->count--;
+        nesting->stack.count--;
     }
     if (has_depth)
         claim_early_children(nesting, call, &inside);
@@ -92,7 +105,6 @@ struct spent nesting_add_call(struct nesting *nesting, const struct record *call
         nesting_reset(nesting);
     else
         push_call(nesting, &(struct unclaimed){call->tim - call->elapsed / 2,
-                                               call->cursor,
                                                has_depth ? call->depth : LOB_DEPTH,
                                                {call->elapsed, call->usage, 0}});
     return (struct spent){
@@ -103,4 +115,10 @@ struct spent nesting_add_call(struct nesting *nesting, const struct record *call
         .usage.current = MAX(call->usage.current - inside.usage.current, 0),
         .waited = MIN(inside.waited, call->elapsed),
     };
+}
+
+void nesting_free(struct nesting *nesting)
+{
+    free(nesting->stack.items);
+    free(nesting->recent.items);
 }

@@ -4,10 +4,7 @@
 
 #include "base/attributes.h"
 
-/* Ticks and counters with more digits than this are damage, and the rest cannot overflow. */
-#define AMOUNT_LIMIT INT64_C(100000000000000)
 #define TIM_LIMIT INT64_C(1000000000000000000)
-#define NO_OBJECT INT64_C(4294967295)
 #define WORD 8
 
 /* A place in a line of at least WORD bytes. */
@@ -129,7 +126,7 @@ static bool parse_untimed_parameters(struct place place, struct record *record)
 
 /* `place` is after the event's name. Parameter names can be anything, so the line's last two
  * fields are read from its end. */
-static ALWAYS_INLINE bool parse_wait_fields(struct place place, struct record *record)
+static bool parse_wait_fields(struct place place, struct record *record)
 {
     if (!EAT(&place, "' ela="))
         return false;
@@ -340,24 +337,6 @@ void record_parse(struct span line, struct record *record)
         record->type = (uint8_t)parse_line((struct place){line.data, span_end(line)}, record);
     else
         record->type = line.length > 0 ? RECORD_OTHER : RECORD_BLANK;
-}
-
-void record_parse_next(struct span line, struct record *record, struct wait_head *head)
-{
-    size_t length = head->text.length;
-    if (length > 0 && line.length > length && memcmp(line.data, head->text.data, length) == 0) {
-        record->cursor = head->cursor;
-        record->name = head->name;
-        record->tim = record->depth = NO_NUMBER;
-        if (parse_wait_fields((struct place){line.data + length, span_end(line)}, record)) {
-            record->type = RECORD_WAIT;
-            return;
-        }
-    }
-    record_parse(line, record);
-    if (record->type == RECORD_WAIT)
-        *head = (struct wait_head){span_between(line.data, span_end(record->name)), record->name,
-                                   record->cursor};
 }
 
 const char *record_find_glued(struct span line)

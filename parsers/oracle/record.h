@@ -25,6 +25,11 @@ enum call_type { CALL_PARSE, CALL_EXEC, CALL_FETCH, CALL_CLOSE, CALL_OTHER };
 
 #define NO_NUMBER (-1)
 #define DEPTH_LIMIT 256
+/* Ticks and counters with more digits than this are damage, and the rest cannot overflow. */
+#define AMOUNT_DIGITS 14
+#define AMOUNT_LIMIT INT64_C(100000000000000)
+#define OBJECT_DIGITS 10
+#define NO_OBJECT INT64_C(4294967295)
 
 /* What a call used, its child calls included. */
 struct usage {
@@ -55,16 +60,6 @@ struct record {
 
 /* `line` has no line end and no trailing spaces. */
 void record_parse(struct span line, struct record *record);
-
-/* How the latest wait began, up to the end of its name. Zero-initialise. */
-struct wait_head {
-    struct span text, name;
-    uint64_t cursor;
-};
-
-/* The same, but quicker for a wait that begins as the last one did, as most do. Its name is then
- * borrowed from that earlier line. */
-void record_parse_next(struct span line, struct record *record, struct wait_head *head);
 
 /* Where a second record starts in a damaged line, or NULL. */
 const char *record_find_glued(struct span line);

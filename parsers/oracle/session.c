@@ -103,7 +103,7 @@ static ALWAYS_INLINE void add_timed_wait(struct session *session, struct cursor 
     if (wait->ends_request && cursor->depth <= 0)
         nesting_reset(&session->nesting);
     else
-        nesting_add_wait(&session->nesting, wait->cursor, wait->tim, wait->row.elapsed);
+        nesting_add_wait(&session->nesting, wait->tim, wait->row.elapsed);
     if (!wait->ends_request && may_hold(session, cursor, wait->tim)) {
         cursor->held.count++;
         return;
@@ -249,6 +249,6 @@ void session_finish(struct session *session)
     }
     free(session->cursors.items);
     free(session->untimed.items);
-    free(session->nesting.items);
+    nesting_free(&session->nesting);
     map_free(&session->cursor_index);
 }

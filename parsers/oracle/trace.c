@@ -1,6 +1,7 @@
 /* The 10046 SQL trace: threads take lines apart, and one ordered pass gives them their meaning. */
 #include "base/number.h"
 #include "parsers/format.h"
+#include "parsers/oracle/block.h"
 #include "parsers/oracle/quoted.h"
 #include "parsers/oracle/session.h"
 #include "parsers/oracle/sql_text.h"
@@ -26,12 +27,6 @@ struct trace {
     int64_t bind_length;
 
     int64_t waits, untimed_waits, calls;
-};
-
-struct tokens {
-    struct line_ends ends;
-    struct record *records;
-    size_t capacity;
 };
 
 static void enter_session(struct trace *trace, struct span name)
@@ -236,17 +231,11 @@ static size_t count_returns(struct span raw)
     return count;
 }
 
-static ALWAYS_INLINE struct span trimmed(struct span raw)
-{
-    while (raw.length > 0 && is_blank(raw.data[raw.length - 1]))
-        raw.length--;
-    return raw;
-}
-
 static bool is_quoted(struct trace *trace, struct span raw, const struct record *record)
 {
     size_t size = raw.length + 1 - MIN(count_returns(raw), trace->line_end_returns);
-    enum quoted_verdict verdict = quoted_line(&trace->quoted, trimmed(raw), (int64_t)size, record);
+    enum quoted_verdict verdict =
+        quoted_line(&trace->quoted, trace_line_trimmed(raw), (int64_t)size, record);
     if (verdict == LINE_IS_RECORD_AFTER_CUT)
         reader_skip(trace->reader, trace->quoted_line,
                     "the text after it does not end where its length says");
@@ -260,7 +249,7 @@ static void read_line(struct trace *trace, struct span raw, struct record *recor
     if (UNLIKELY(trace->quoted.state != QUOTED_NONE) && is_quoted(trace, raw, record))
         return;
     if (UNLIKELY(record->type == RECORD_DAMAGED)) {
-        read_damaged_line(trace, trimmed(raw));
+        read_damaged_line(trace, trace_line_trimmed(raw));
         return;
     }
     read_whole_record(trace, raw, record);
@@ -268,46 +257,35 @@ static void read_line(struct trace *trace, struct span raw, struct record *recor
         trace->line_end_returns = count_returns(raw);
 }
 
-static struct span raw_line(const struct tokens *tokens, struct span block, size_t index)
-{
-    size_t start = index > 0 ? tokens->ends.items[index - 1] + 1 : 0;
-    return (struct span){block.data + start, tokens->ends.items[index] - start};
-}
-
-static void tokenise(const void *context, void *scratch, struct span block)
+static void tokenise(const void *context, void *block, struct span text)
 {
     (void)context;
-    struct tokens *tokens = scratch;
-    find_line_ends(block, &tokens->ends);
-    tokens->records =
-        xgrow(tokens->records, &tokens->capacity, tokens->ends.count, sizeof *tokens->records);
-    struct wait_head head = {0};
-    for (size_t i = 0; i < tokens->ends.count; i++)
-        record_parse_next(trimmed(raw_line(tokens, block, i)), &tokens->records[i], &head);
+    trace_block_parse(block, text);
 }
 
-static bool consume(void *context, void *scratch, struct span block)
+static bool consume(void *context, void *scratch, struct span text)
 {
     struct trace *trace = context;
-    struct tokens *tokens = scratch;
+    struct trace_block *block = scratch;
     trace_rows_begin_block(&trace->rows);
-    for (size_t i = 0; i < tokens->ends.count; i++) {
-        struct record *record = &tokens->records[i];
+    for (size_t i = 0; i < block->ends.count; i++) {
+        struct record *record = &block->records[i];
         /* A last line that was cut inside its tim still parses, but has lost a digit. */
-        if (UNLIKELY(tokens->ends.items[i] == block.length) && record->tim != NO_NUMBER &&
+        if (UNLIKELY(block->ends.items[i] == text.length) && record->tim != NO_NUMBER &&
             record->tim < trace->clock.last / 5 && trace->clock.wrapped == 0)
             record->type = RECORD_DAMAGED;
         trace->line++;
-        read_line(trace, raw_line(tokens, block, i), record);
+        if (LIKELY(record->type == RECORD_WAIT && trace->quoted.state == QUOTED_NONE))
+            read_wait(trace, record);
+        else
+            read_line(trace, trace_block_line(block, text, i), record);
     }
     return !problem_occurred(trace->reader->problem);
 }
 
-static void release(void *scratch)
+static void release(void *block)
 {
-    struct tokens *tokens = scratch;
-    free(tokens->ends.items);
-    free(tokens->records);
+    trace_block_free(block);
 }
 
 static void add_notes(struct trace *trace)
@@ -332,7 +310,8 @@ static void add_notes(struct trace *trace)
 
 static bool read_trace(struct reader *reader)
 {
-    static const struct block_parser parser = {sizeof(struct tokens), tokenise, consume, release};
+    static const struct block_parser parser = {sizeof(struct trace_block), tokenise, consume,
+                                               release};
     struct trace *trace = xcalloc(1, sizeof *trace);
     trace->reader = reader;
     trace->clock = (struct trace_clock){.tick = MICROSECOND_TICK, .last = NO_NUMBER};
@@ -370,7 +349,7 @@ static int probe_trace(const struct sample *sample)
     struct span rest = sample->text, line;
     while (span_line(&rest, &line)) {
         struct record record;
-        record_parse(trimmed(line), &record);
+        record_parse(trace_line_trimmed(line), &record);
         has_record |= record.type == RECORD_WAIT || record.type == RECORD_CALL ||
                       record.type == RECORD_PARSING;
         has_banner |= span_starts(line, "Oracle process number: ");

@@ -39,6 +39,12 @@ void table_object(struct table *table, const char *before, const struct labels *
         text = labels_text_of(labels, set, fd);
         word = *text ? "fd " : "";
     }
+    /* Oracle's files are bare numbers, which say little without their statement. */
+    const char *sql = labels_text_of(labels, set, DIM_SQL);
+    if (*sql && text != sql) {
+        table_printf(table, "%s%s%s, file %s", before, *before ? " " : "", sql, text);
+        return;
+    }
     table_printf(table, "%s%s%s%s", before, *before && *text ? " " : "", word, text);
 }
 

@@ -45,7 +45,7 @@ static struct table *start_table(struct section *section, const struct summary *
 {
     char *const *names = summary->view->labels->dimension_names;
     char *titles = xasprintf(
-        "%s|%s|>count|>total|>share|>p50|>p99|%s", names[breakdown->by],
+        "%s|%s|>count|>total|>share|?>p50|?>p99|%s", names[breakdown->by],
         breakdown->companion == DIM_NONE ? "" : names[breakdown->companion],
         format_range(summary->extent.min_positive, summary->extent.max, UNIT_CYCLES).text);
     struct table *table = section_table(section, titles);
@@ -108,6 +108,34 @@ static void describe_breakdowns(struct document *document, const struct report *
     memory_ranking_free(&ranking);
 }
 
+static void describe_distribution(struct document *document, const struct summary *summary)
+{
+    struct edges edges = histogram_edges(summary->focus, &summary->extent);
+    size_t first = 0, end = edges.count - 1;
+    struct bin_total *of_kinds =
+        group_histograms(summary->view, summary->totals, edges.items, edges.count);
+    uint32_t whole = grouping_find_kind(summary->totals, summary->focus_kind);
+    const struct bin_total *bins = &of_kinds[whole * end];
+    while (first < end && bins[first].count == 0)
+        first++;
+    while (first < end && bins[end - 1].count == 0)
+        end--;
+    int64_t peak = 0;
+    for (size_t bin = first; bin < end; bin++)
+        peak = MAX(peak, bins[bin].sum);
+    struct table *table =
+        section_table(document_section(document, "memory-histogram", "Cycles by latency"),
+                      ">latency|>count|>total|>share|");
+    for (size_t bin = first; bin < end; bin++) {
+        table_text(table, format_range(edges.items[bin], edges.items[bin + 1], UNIT_CYCLES).text);
+        table_count(table, bins[bin].count);
+        table_latency(table, bins[bin].sum, UNIT_CYCLES);
+        table_share(table, bins[bin].sum, summary->totals->groups[whole].figures.sum);
+        table_bar(table, bins[bin].sum, peak);
+    }
+    free(of_kinds);
+}
+
 static void describe_reading(struct document *document, const struct report *report)
 {
     const struct view *view = report->summary->view;
@@ -142,8 +170,10 @@ void describe_memory(struct document *document, const struct report *report)
     const struct summary *summary = report->summary;
     if (!is_memory_profile(summary->view))
         return;
-    if (summary->extent.events > 0)
+    if (summary->extent.events > 0) {
+        describe_distribution(document, summary);
         describe_breakdowns(document, report);
+    }
     describe_memory_contention(document, report);
     describe_reading(document, report);
 }

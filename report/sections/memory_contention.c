@@ -65,7 +65,7 @@ static void add_accesses(struct section *section, const struct labels *labels,
                          const struct contended_line *line, size_t rows)
 {
     struct table *table =
-        section_table(section, ">offset|line|function|threads|>HITM|>loads|>stores|>cycles");
+        section_table(section, ">offset|line|?function|threads|>HITM|>loads|>stores|>cycles");
     int64_t least = activity_to_show(line, rows);
     size_t ties = rows;
     for (size_t i = 0; i < line->accesses.count; i++)

@@ -34,10 +34,12 @@ static void add_components(struct table *table, const struct response_profile *p
 {
     ARRAY(struct component) components = {0};
     struct component others = {"other events", "", 0, 0};
-    for (size_t i = 0; i < profile->events->count; i++) {
-        const struct group *group = &profile->events->groups[i];
-        if (i < event_limit) {
-            *ARRAY_PUSH(&components) = (struct component){group_key(profile->events, i, 0),
+    for (size_t i = 0; i < profile->ops->count; i++) {
+        const struct group *group = &profile->ops->groups[i];
+        if (group->kind == KIND_CALL)
+            continue;
+        if (components.count < event_limit) {
+            *ARRAY_PUSH(&components) = (struct component){group_key(profile->ops, i, 0),
                                                           group->kind == KIND_IDLE ? " (idle)" : "",
                                                           group->figures.sum, group->figures.count};
         } else {
@@ -62,7 +64,7 @@ static void describe_profile(struct document *document, const struct report *rep
                              const struct response_profile *profile)
 {
     struct section *section = document_section(document, "oracle-profile", "Response time");
-    struct table *table = section_table(section, "component|>time|>share|>waits|>mean|");
+    struct table *table = section_table(section, "component|>time|>share|>waits|?>mean|");
     add_components(table, profile, report_rows(report, USUAL_EVENTS));
     table_text(table, profile->whole ? "elapsed" : "total");
     table_latency(table, MAX(profile->elapsed, 0), UNIT_NS);
@@ -88,7 +90,7 @@ void describe_oracle(struct document *document, const struct report *report)
             describe_profile(document, report, &profile);
             describe_oracle_statements(document, report, trace);
         }
-        grouping_free(profile.events);
+        grouping_free(profile.ops);
     }
     describe_oracle_histograms(document, report, trace);
     if (trace)

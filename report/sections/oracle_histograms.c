@@ -86,9 +86,10 @@ void describe_oracle_histograms(struct document *document, const struct report *
                     : histograms.whole_milliseconds ? ", and from 12.2 on 1 ms is 1024 µs"
                                                     : ", and 1 ms is 1024 µs");
     if (section && histograms.from_shares)
-        section_add(section, BLOCK_NOTE,
-                    "Counts are worked out from the report's percentages. Where those are under "
-                    "0.05%%, it counts whole ranges only (32 ms to 2 s, 2 s to 2 min), and the "
-                    "split within a range is an estimate.");
+        section_add(
+            section, BLOCK_NOTE,
+            "A report rounds shares to 0.1%% and times as printed. So counts are estimates, "
+            "a percentile near the edge of its bucket may lie in the next, and p99.9 and "
+            "beyond rest on an estimated split of the tail.");
     event_histograms_free(&histograms);
 }

@@ -3,8 +3,8 @@
 #include "report/sections/oracle.h"
 
 #define USUAL_STATEMENTS 5
-#define TEXT_WIDTH 96
-#define USUAL_TEXT_LINES 4
+#define TEXT_WIDTH 74
+#define USUAL_TEXT_LINES 5
 #define MAX_TEXT_LINES 100
 
 static void add_call_row(struct table *table, const struct statement *statement, size_t call)
@@ -32,7 +32,7 @@ static void add_calls(struct section *section, const struct statement *statement
     if (statement->figures[STATEMENT_CALLS][FIGURE_COUNT] == 0)
         return;
     struct table *table =
-        section_table(section, "call|>count|>cpu|>elapsed|>disk|>query|>current|>rows|>p50|>p99");
+        section_table(section, "call|>count|>cpu|>elapsed|>disk|>query|?>current|>rows|?>p50|>p99");
     for (size_t call = 0; call <= STATEMENT_CALLS; call++)
         add_call_row(table, statement, call);
     if (statement->figures[STATEMENT_CALLS][FIGURE_MISSES] > 0)
@@ -46,7 +46,7 @@ static void add_waits(struct section *section, const struct statement *statement
     if (statement->wait_count == 0)
         return;
     const struct grouping *groups = statement->groups;
-    struct table *table = section_table(section, "waited on|>count|>total|>p50|>p99|>max");
+    struct table *table = section_table(section, "waited on|>count|>total|?>p50|>p99|>max");
     for (size_t i = 0; i < MIN(statement->wait_count, STATEMENT_WAITS); i++) {
         uint32_t index = statement->wait_groups[i];
         const struct group *group = &groups->groups[index];
@@ -99,13 +99,22 @@ static void add_statement(struct section *section, const struct labels *labels,
     add_waits(section, statement);
 }
 
+static bool one_has_all_calls(const struct statements *statements)
+{
+    for (size_t i = 0; i < statements->top.count; i++)
+        if (statements->top.items[i].figures[STATEMENT_CALLS][FIGURE_COUNT] ==
+            statements->all.figures[STATEMENT_CALLS][FIGURE_COUNT])
+            return true;
+    return false;
+}
+
 void describe_oracle_statements(struct document *document, const struct report *report,
                                 const struct view *trace)
 {
     struct statements statements = statements_measure(trace, report_rows(report, USUAL_STATEMENTS));
     if (statements.count > 0) {
         struct section *section = document_section(document, "oracle-statements", "Statements");
-        if (statements.count > 1) {
+        if (!one_has_all_calls(&statements)) {
             section_add(section, BLOCK_HEADING, "All statements");
             add_calls(section, &statements.all);
         }

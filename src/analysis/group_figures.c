@@ -183,6 +183,7 @@ int64_t *group_column_sums(const struct view *view, const struct grouping *group
     if (view_has_column(view, which) && grouping->count > 0)
         view_scan(view, &(struct scan){.rows = SCAN_EVENTS,
                                        .columns = COLUMN_BIT(which),
+                                       .required = COLUMN_BIT(which),
                                        .parallel = true,
                                        .visit = add_column,
                                        .context = &summing});

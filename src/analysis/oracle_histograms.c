@@ -1,12 +1,14 @@
 #include "analysis/oracle_histograms.h"
 
 #include "analysis/scan.h"
+#include "base/parallel.h"
 #include "store/oracle_names.h"
 
 struct counting {
     struct event_histograms *histograms;
     dimension source;
-    struct map positions; /* group and bounds, to a place in `ranges` plus one */
+    struct map positions;                /* group and bounds, to a place in `ranges` plus one */
+    struct bin_total *bins[MAX_WORKERS]; /* of single waits: BOUND_OPEN for each group */
 };
 
 /* The number of the first bound above `ns`. */
@@ -28,36 +30,77 @@ static uint8_t bound_at(struct event_histograms *histograms, int64_t ns)
     return bound_above(ns - 1);
 }
 
-static void count_rows(void *context, unsigned worker, const struct batch *batch)
+static void add_range(struct counting *counting, struct event_range range)
+{
+    struct event_histograms *histograms = counting->histograms;
+    uint64_t key = (uint64_t)range.group << 16 | (uint64_t)range.low << 8 | range.high;
+    uint64_t *position = map_insert(&counting->positions, key);
+    if (*position == 0) {
+        *ARRAY_PUSH(&histograms->ranges) = (struct event_range){range.group, range.low, range.high};
+        *position = histograms->ranges.count;
+    }
+    histograms->ranges.items[*position - 1].total.count += range.total.count;
+    histograms->ranges.items[*position - 1].total.sum += range.total.sum;
+}
+
+static void count_buckets(void *context, unsigned worker, const struct batch *batch)
 {
     (void)worker;
     struct counting *counting = context;
     struct event_histograms *histograms = counting->histograms;
-    histograms->binary_milliseconds |= !batch->buckets;
+    const struct grouping *events = histograms->events;
     for (size_t row = 0; row < batch->count; row++) {
-        struct event_range range = {histograms->events->group_of[batch->labels[row]]};
-        if (range.group == NO_GROUP || batch_weight(batch, row) == 0)
+        const struct bucket *bucket = batch->buckets[row];
+        uint32_t group = events->group_of[bucket->labels];
+        if (group == NO_GROUP || bucket->count == 0)
             continue;
-        if (batch->buckets) {
-            const char *source =
-                labels_text_of(histograms->events->labels, batch->labels[row], counting->source);
-            histograms->from_shares |= strcmp(source, ORACLE_SOURCE_EXPORT) != 0;
-            range.low = bound_at(histograms, batch->buckets[row]->low);
-            range.high = bound_at(histograms, batch->buckets[row]->high);
-        } else {
-            range.high = bound_above(batch->latency[row]);
-            range.low = (uint8_t)(range.high - 1);
-        }
-        uint64_t key = (uint64_t)range.group << 16 | (uint64_t)range.low << 8 | range.high;
-        uint64_t *position = map_insert(&counting->positions, key);
-        if (*position == 0) {
-            *ARRAY_PUSH(&histograms->ranges) = range;
-            *position = histograms->ranges.count;
-        }
-        struct bin_total *total = &histograms->ranges.items[*position - 1].total;
-        total->count += batch_weight(batch, row);
-        total->sum += batch_sum(batch, row);
+        const char *source = labels_text_of(events->labels, bucket->labels, counting->source);
+        histograms->from_shares |= strcmp(source, ORACLE_SOURCE_EXPORT) != 0;
+        uint8_t low = bound_at(histograms, bucket->low), high = bound_at(histograms, bucket->high);
+        add_range(counting, (struct event_range){group, low, high, {bucket->count, bucket->sum}});
     }
+}
+
+static void count_waits(void *context, unsigned worker, const struct batch *batch)
+{
+    struct counting *counting = context;
+    const struct grouping *events = counting->histograms->events;
+    if (!counting->bins[worker])
+        counting->bins[worker] = xcalloc(events->count * BOUND_OPEN, sizeof(struct bin_total));
+    struct bin_total *bins = counting->bins[worker];
+    for (size_t row = 0, count = batch->count; row < count; row++) {
+        size_t group = events->group_of[batch->labels[row]];
+        int64_t latency = batch->latency[row];
+        if (group != NO_GROUP) {
+            struct bin_total *bin = &bins[group * BOUND_OPEN + bound_above(latency)];
+            bin->count++;
+            bin->sum += latency;
+        }
+    }
+}
+
+static void count_ranges(struct event_histograms *histograms, const struct view *waits)
+{
+    struct counting counting = {histograms,
+                                labels_find_dimension(waits->labels, SPAN(ORACLE_SOURCE))};
+    view_scan(waits,
+              &(struct scan){.rows = SCAN_BUCKETS, .visit = count_buckets, .context = &counting});
+    view_scan(waits, &(struct scan){.rows = SCAN_EVENTS,
+                                    .parallel = true,
+                                    .visit = count_waits,
+                                    .context = &counting});
+    for (size_t worker = 0; worker < MAX_WORKERS; worker++) {
+        const struct bin_total *bins = counting.bins[worker];
+        histograms->binary_milliseconds |= bins != NULL;
+        for (uint32_t i = 0; bins && i < histograms->events->count * BOUND_OPEN; i++) {
+            uint8_t high = (uint8_t)(i % BOUND_OPEN);
+            if (bins[i].count > 0)
+                add_range(&counting,
+                          (struct event_range){i / BOUND_OPEN, (uint8_t)(high - 1), high, bins[i]});
+        }
+        free(counting.bins[worker]);
+    }
+    map_free(&counting.positions);
 }
 
 static int by_group_and_bounds(const void *left, const void *right)
@@ -75,8 +118,8 @@ static struct view *oracle_rows(const struct view *selection, const struct view 
         return trace ? view_copy(trace) : NULL;
     struct view *view = view_copy(selection);
     view_keep_labelled(view, source);
-    for (size_t set = 0; trace && set < view->labels->set_count; set++)
-        view->selected[set] |= trace->selected[set];
+    if (trace)
+        view_add(view, trace);
     return view;
 }
 
@@ -92,10 +135,7 @@ struct event_histograms event_histograms_measure(const struct view *selection,
     if (kind != KIND_CALL) {
         histograms.events =
             group_rows(waits, &(struct group_query){.by = {DIM_OP}, .by_count = 1, .limit = limit});
-        struct counting counting = {&histograms,
-                                    labels_find_dimension(waits->labels, SPAN(ORACLE_SOURCE))};
-        view_scan(waits, &(struct scan){.visit = count_rows, .context = &counting});
-        map_free(&counting.positions);
+        count_ranges(&histograms, waits);
         ARRAY_SORT(&histograms.ranges, by_group_and_bounds);
     }
     view_free(waits);

@@ -1,24 +1,26 @@
 #include "analysis/oracle_profile.h"
 
 #include "analysis/scan.h"
+#include "base/parallel.h"
 #include "store/oracle_names.h"
 
 struct marking {
     column advance;
-    uint8_t *selected;
-    bool any;
+    size_t set_count;
+    uint8_t *marks[MAX_WORKERS]; /* by set_id */
 };
 
 static void mark_sets(void *context, unsigned worker, const struct batch *batch)
 {
-    (void)worker;
     struct marking *marking = context;
-    for (size_t row = 0; row < batch->count; row++) {
-        if (batch_value(batch, marking->advance, row) != ABSENT) {
-            marking->selected[batch->labels[row]] = 1;
-            marking->any = true;
-        }
-    }
+    if (!marking->marks[worker])
+        marking->marks[worker] = xcalloc(marking->set_count, 1);
+    uint8_t *marks = marking->marks[worker];
+    const int64_t *advances = batch->columns[marking->advance];
+    const set_id *labels = batch->labels;
+    for (size_t row = 0, count = batch->count; row < count; row++)
+        if (advances[row] != ABSENT)
+            marks[labels[row]] = 1;
 }
 
 struct view *oracle_trace_view(const struct view *view)
@@ -26,14 +28,21 @@ struct view *oracle_trace_view(const struct view *view)
     column advance = store_find_column(view->store, ORACLE_ADVANCE);
     if (advance == COLUMN_LIMIT || !view_has_column(view, advance))
         return NULL;
-    struct view *trace = view_copy(view);
-    memset(trace->selected, 0, view->labels->set_count);
-    struct marking marking = {advance, trace->selected};
+    struct marking marking = {advance, view->labels->set_count};
     view_scan(view, &(struct scan){.rows = SCAN_EVENTS,
                                    .columns = COLUMN_BIT(advance),
+                                   .required = COLUMN_BIT(advance),
+                                   .parallel = true,
                                    .visit = mark_sets,
                                    .context = &marking});
-    if (marking.any)
+    struct view *trace = view_copy(view);
+    memset(trace->selected, 0, marking.set_count);
+    for (size_t worker = 0; worker < MAX_WORKERS; worker++) {
+        for (size_t set = 0; marking.marks[worker] && set < marking.set_count; set++)
+            trace->selected[set] |= marking.marks[worker][set];
+        free(marking.marks[worker]);
+    }
+    if (memchr(trace->selected, 1, marking.set_count))
         return trace;
     view_free(trace);
     return NULL;
@@ -75,12 +84,13 @@ static int64_t capped(int64_t time)
     return MIN(time, LATENCY_MAX);
 }
 
-static int64_t column_total(const struct view *view, const struct grouping *kinds, const char *name)
+static int64_t column_total(const struct view *view, const struct grouping *groups,
+                            const char *name)
 {
-    int64_t *sums = group_column_sums(view, kinds, store_find_column(view->store, name));
+    int64_t *sums = group_column_sums(view, groups, store_find_column(view->store, name));
     int64_t total = 0;
-    for (size_t i = 0; i < kinds->count; i++)
-        total += capped(sums[i]);
+    for (size_t i = 0; i < groups->count; i++)
+        total = capped(total + capped(sums[i]));
     free(sums);
     return total;
 }
@@ -88,28 +98,21 @@ static int64_t column_total(const struct view *view, const struct grouping *kind
 struct response_profile response_profile_measure(const struct view *selection,
                                                  const struct view *trace)
 {
-    struct grouping *kinds = group_rows(trace, &(struct group_query){0});
-    const struct figures *totals = kinds->totals;
+    struct grouping *ops = group_rows(trace, &(struct group_query){.by = {DIM_OP}, .by_count = 1});
+    const struct figures *totals = ops->totals;
     struct response_profile profile = {
+        .ops = ops,
         .whole = selects_whole_sessions(selection, trace),
         .calls = totals[KIND_CALL].count,
         .in_calls = capped(totals[KIND_CALL].self),
-        .cpu = column_total(trace, kinds, ORACLE_CPU),
+        .cpu = column_total(trace, ops, ORACLE_CPU),
     };
-    profile.unaccounted =
-        profile.in_calls - profile.cpu - column_total(trace, kinds, ORACLE_WAITED);
+    profile.unaccounted = profile.in_calls - profile.cpu - column_total(trace, ops, ORACLE_WAITED);
     profile.elapsed = profile.cpu + profile.unaccounted + capped(totals[KIND_WORK].sum) +
                       capped(totals[KIND_IDLE].sum);
     if (profile.whole) {
-        profile.between = column_total(trace, kinds, ORACLE_ADVANCE) - profile.elapsed;
+        profile.between = column_total(trace, ops, ORACLE_ADVANCE) - profile.elapsed;
         profile.elapsed += profile.between;
     }
-    grouping_free(kinds);
-
-    struct view *waits = view_copy(trace);
-    for (size_t set = 0; set < trace->labels->set_count; set++)
-        waits->selected[set] &= labels_kind(trace->labels, (set_id)set) != KIND_CALL;
-    profile.events = group_rows(waits, &(struct group_query){.by = {DIM_OP}, .by_count = 1});
-    view_free(waits);
     return profile;
 }

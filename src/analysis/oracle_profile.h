@@ -14,9 +14,9 @@ struct response_profile {
     bool whole;
     int64_t calls, in_calls; /* their number, and their time with each moment counted once */
     int64_t cpu;
-    int64_t unaccounted;     /* in calls, neither CPU nor a wait; negative where those overlap */
-    int64_t between;         /* in no call and no wait */
-    struct grouping *events; /* the waits by op, with no percentiles; the caller frees it */
+    int64_t unaccounted;  /* in calls, neither CPU nor a wait; negative where those overlap */
+    int64_t between;      /* in no call and no wait */
+    struct grouping *ops; /* waits and calls, with no percentiles; the caller frees it */
 };
 
 /* `trace` is the oracle_trace_view of `selection`. */

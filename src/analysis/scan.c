@@ -125,6 +125,8 @@ static const int64_t *selected_values(const struct walk *walk, struct workspace 
 static void visit_chunk(struct walk *walk, size_t index, unsigned worker)
 {
     const struct chunk *chunk = walk->rows->chunks.items[index];
+    if (walk->scan->required & ~chunk->present)
+        return;
     struct workspace *space = workspace_of(walk, worker);
     struct batch batch = {.count = select_rows(walk, space, chunk), .sequence = index};
     if (batch.count == 0)

@@ -41,6 +41,7 @@ enum scan_rows { SCAN_MEASURED, SCAN_EVENTS, SCAN_BUCKETS, SCAN_UNMEASURED };
 struct scan {
     enum scan_rows rows; /* unmeasured rows have the latency 0 */
     uint64_t columns;    /* COLUMN_BITs wanted beyond labels and latency */
+    uint64_t required;   /* COLUMN_BITs: chunks in which no row has them are passed over */
     /* Visit on up to view->workers threads, in any order: keep results per `worker` and merge
      * them so that the outcome is the same however batches were dealt. Otherwise the visits are
      * in order, with worker 0. */

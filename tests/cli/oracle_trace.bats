@@ -94,6 +94,15 @@ call_line() {
     contains "$(squeezed loop.trc)" 'unaccounted 20.1 ms'
 }
 
+@test "with no call at depth 0, a wait between calls does not take the next call's waits along" {
+    for ((i = 1; i <= 100; i++)); do
+        wait_line 'SQL*Net message to client' 2 $((5000000 + i * 1000))
+        wait_line 'db file sequential read' 700 $((5000800 + i * 1000))
+        call_line FETCH 1 50 800 1 $((5000850 + i * 1000))
+    done >job.trc
+    contains "$(squeezed job.trc)" 'unaccounted 5.00 ms'
+}
+
 @test "the time axis is that of the *** lines, not of the late first one" {
     same "$(groups op "$TRACE" --from 10:00:01.023 --to 10:00:01.024)" 'db file sequential read=1'
     grep -v '^\*\*\* [SM]\|09:59:59' "$TRACE" >cropped.trc

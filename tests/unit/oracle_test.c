@@ -3,7 +3,7 @@
 
 #include "base/number.h"
 #include "parsers/oracle/awr.h"
-#include "parsers/oracle/record.h"
+#include "parsers/oracle/block.h"
 #include "parsers/oracle/sql_text.h"
 #include "tests/unit/unit.h"
 
@@ -48,6 +48,61 @@ TEST(numbers_of_every_length_read_as_printed)
         assert_int_equal(record.tim, tim);
         free(line);
     }
+}
+
+static void append_wait(struct buffer *text, uint64_t *seed)
+{
+    static const char *const names[] = {"a", "db file sequential read", "db file sequential",
+                                        "enq: TX - row lock contention",
+                                        "log file switch (checkpoint incomplete)"};
+    static const char *const parameters[] = {" file#=", " file number=", " p1=0 p2=0 p3=", " "};
+    static const char *const objects[] = {" obj#=", " obj#=-", " blocks=1 block#=7 obj#=", " x="};
+    uint64_t numbers[5];
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        uint64_t shift = next_random(seed) % 64;
+        numbers[i] = next_random(seed) >> shift;
+    }
+    uint64_t pick = next_random(seed) >> 8;
+    size_t start = text->length;
+    buffer_printf(text,
+                  "WAIT #%" PRIu64 ": nam='%s' ela=%s%" PRIu64 "%s%" PRIu64 "%s%" PRIu64
+                  " tim=%" PRIu64 "%s",
+                  numbers[0], names[pick % 5], pick & 8 ? " " : "", numbers[1] >> 12,
+                  parameters[pick >> 4 & 3], numbers[2] >> 24, objects[pick >> 6 & 3],
+                  numbers[3] >> 24, numbers[4], pick & 256 ? "\r\n" : "\n");
+    size_t place = start + next_random(seed) % (text->length - start);
+    if (pick % 7 == 0)
+        text->data[place] = "\n:' 5x\xb5"[next_random(seed) % 7];
+    else if (pick % 7 == 1)
+        text->length = place;
+}
+
+TEST(a_block_reads_as_its_lines_do_one_by_one)
+{
+    uint64_t seed = 1;
+    struct buffer text = {0};
+    for (int i = 0; i < 50000; i++)
+        append_wait(&text, &seed);
+    struct trace_block block = {0};
+    trace_block_parse(&block, buffer_span(&text));
+    size_t waits = 0;
+    for (size_t i = 0; i < block.ends.count; i++) {
+        struct record wanted, *got = &block.records[i];
+        record_parse(span_trim_right(trace_block_line(&block, buffer_span(&text), i)), &wanted);
+        assert_int_equal(got->type, wanted.type);
+        if (wanted.type != RECORD_WAIT)
+            continue;
+        waits++;
+        assert_true(span_equal(got->name, wanted.name));
+        assert_int_equal(got->cursor, wanted.cursor);
+        assert_int_equal(got->elapsed, wanted.elapsed);
+        assert_int_equal(got->file, wanted.file);
+        assert_int_equal(got->object, wanted.object);
+        assert_int_equal(got->tim, wanted.tim);
+    }
+    assert_true(waits > 20000);
+    trace_block_free(&block);
+    buffer_free(&text);
 }
 
 TEST(call_fields_are_read_by_name)
@@ -173,6 +228,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(literals_are_replaced),
         cmocka_unit_test(numbers_of_every_length_read_as_printed),
+        cmocka_unit_test(a_block_reads_as_its_lines_do_one_by_one),
         cmocka_unit_test(call_fields_are_read_by_name),
         cmocka_unit_test(amounts_read_in_any_territory),
         cmocka_unit_test(months_read_in_each_language),
