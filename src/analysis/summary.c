@@ -1,6 +1,7 @@
 #include "analysis/summary.h"
 
 #include "analysis/memory.h"
+#include "base/parallel.h"
 
 /* A folder of a thousand files must not bury the report in notes. */
 #define MAX_WARNINGS 50
@@ -84,19 +85,36 @@ static void list_unfinished(struct summary *summary)
     ARRAY_SORT(&summary->unfinished, longest_wait_first);
 }
 
+struct parts {
+    struct summary *summary;
+    const struct group_query *query;
+};
+
+/* Findings end in a long stretch on one thread, which the figures fill. */
+static void work_out_part(void *context, size_t part, unsigned worker)
+{
+    (void)worker;
+    const struct parts *parts = context;
+    struct summary *summary = parts->summary;
+    if (part == 0) {
+        summary->extent = view_extent(summary->view);
+        summary->groups = group_rows_and_kinds(summary->view, parts->query, &summary->totals);
+    } else {
+        summary->findings = findings_find(summary->view);
+    }
+}
+
 struct summary *summary_new(const struct view *view, const struct group_query *query,
                             bool with_findings)
 {
     struct summary *summary = xcalloc(1, sizeof *summary);
     summary->view = view;
-    if (with_findings)
-        summary->findings = findings_find(view);
     summary->focus = view_focus(view, &summary->focus_kind);
-    summary->extent = view_extent(view);
     struct group_query full = {.percentiles = with_standard(&query->percentiles)};
     memcpy(full.by, query->by, sizeof full.by);
     full.by_count = query->by_count;
-    summary->groups = group_rows_and_kinds(view, &full, &summary->totals);
+    parallel_for(view->workers, with_findings ? 2 : 1, work_out_part,
+                 &(struct parts){summary, &full});
     summary->exact = summary->extent.buckets == 0;
     summary->unmeasured = view_count_unmeasured(view);
     list_unfinished(summary);

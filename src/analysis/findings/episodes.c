@@ -38,13 +38,13 @@ static void add_episode(struct rung *rung, size_t first, size_t last)
     struct episode episode = {first, last};
     for (size_t slot = first; slot <= last; slot++) {
         const struct episode *part = &rung->by_slot[slot];
-        if (part->slow.count > 0) {
+        if (rung->slow_in[slot] > 0) {
             extend(&episode, part->from, part->to);
             tally_merge(&episode.slow, &part->slow);
             episode.centre += part->centre;
         }
     }
-    episode.centre /= fmax(episode.slow.time, 1);
+    episode.centre /= MAX(episode.slow.time, 1);
     episode.count = rung->counts_before[last + 1] - rung->counts_before[first];
     episode.strength = sqrt(episode.slow.count * episode.slow.time);
     *ARRAY_PUSH(&rung->episodes) = episode;
@@ -58,11 +58,13 @@ static void cut_episodes(struct rung *rung)
     double cost = log((1 - rate) / (1 - raised)), gain = log(raised / rate) + cost;
     double max_drop = MAX_DROP * tally_thinning(&rung->slow);
     for (size_t first = 0; first < SLOTS; first++) {
+        if (rung->slow_in[first] == 0)
+            continue;
         double score = 0, peak = 0;
         size_t last = first;
         for (size_t slot = first; slot < SLOTS && score > peak - max_drop; slot++) {
-            double slow = rung->by_slot[slot].slow.count;
-            score += gain * slow - cost * fmax((double)rung->series->slots[slot].count, slow);
+            double slow = rung->slow_in[slot];
+            score += gain * slow - cost * MAX((double)rung->series->slots[slot].count, slow);
             if (score <= 0)
                 break;
             if (score > peak) {
@@ -71,10 +73,21 @@ static void cut_episodes(struct rung *rung)
             }
         }
         /* A few slow rows among many others in one slot may still be a beat of a rhythm. */
-        if (rung->by_slot[first].slow.count > 0)
-            add_episode(rung, first, last);
+        add_episode(rung, first, last);
         first = last;
     }
+}
+
+static void add_slow_row(struct rung *rung, const struct survey *survey, const struct sample *row)
+{
+    struct episode *part = &rung->by_slot[row->slot];
+    if (rung->slow_in[row->slot] == 0)
+        *part = (struct episode){0};
+    extend(part, sample_from(survey, row), sample_to(row));
+    tally_add(&part->slow, row);
+    tally_add(&rung->slow, row);
+    part->centre += row->time * (double)(row->end - survey->start);
+    rung->slow_in[row->slot] = part->slow.count;
 }
 
 bool rung_measure(struct rung *rung, const struct survey *survey, double slowness)
@@ -83,25 +96,23 @@ bool rung_measure(struct rung *rung, const struct survey *survey, double slownes
     rung->slowness = slowness;
     rung->slow = (struct tally){0};
     rung->episodes.count = 0;
-    memset(rung->by_slot, 0, sizeof rung->by_slot);
+    memset(rung->slow_in, 0, sizeof rung->slow_in);
     for (size_t i = series->row_count; i-- > 0;) {
         const struct sample *row = &series->rows[i];
         if (row->slowness < slowness) {
             /* The rest of this row's operation is faster still. */
             i = (size_t)(survey->series[row->series].rows - series->rows);
         } else if (is_unexplained_slow(series, row, slowness)) {
-            extend(&rung->by_slot[row->slot], sample_from(survey, row), sample_to(row));
-            tally_add(&rung->by_slot[row->slot].slow, row);
-            tally_add(&rung->slow, row);
-            rung->by_slot[row->slot].centre += row->time * (double)(row->end - survey->start);
+            add_slow_row(rung, survey, row);
         }
     }
     if (!survey_matters(survey, rung->slow.time, MIN_SHARE_OF_TIME))
         return false;
     if (rung->slow.count > MAX_SLOW_SHARE * rung->counts_before[SLOTS])
         return true;
+    double running = 0;
     for (size_t slot = 0; slot < SLOTS; slot++)
-        rung->slow_before[slot + 1] = rung->slow_before[slot] + rung->by_slot[slot].slow.count;
+        rung->slow_before[slot + 1] = running += rung->slow_in[slot];
     cut_episodes(rung);
     return true;
 }

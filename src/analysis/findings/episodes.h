@@ -19,7 +19,8 @@ struct rung {
     struct tally slow;
     double counts_before[SLOTS + 1], slow_before[SLOTS + 1]; /* running totals by slot */
     ARRAY(struct episode) episodes;                          /* in order of time */
-    struct episode by_slot[SLOTS]; /* `centre` is not yet divided by the time */
+    double slow_in[SLOTS];
+    struct episode by_slot[SLOTS]; /* stale where slow_in is 0; `centre` is not yet divided */
 };
 
 /* The caller frees the rung with rung_free. */

@@ -3,19 +3,11 @@
 
 #include "analysis/findings/spikes.h"
 
-#define MAX_PERIODS 2
 #define MIN_SHARE_OF_TIME 0.02
 /* With fewer, every n-th call is slow: a mode, and the program's own loop. */
 #define MIN_OPERATIONS_PER_PERIOD 15
 #define MIN_SLOWNESS 4
 #define MIN_CONTRAST 3
-
-struct periodic {
-    const struct series *series;
-    double slowness, time;
-    struct rhythm rhythm;
-    bool slots[SLOTS];
-};
 
 /* The time of the spikes, or 0 if they are the program's own loop: every few calls of an op, or
  * turns at a pipe. A long wait at a pipe counts for less, since its cause may be in the trace. */
@@ -70,9 +62,10 @@ static bool is_better(const struct periodic *trial, const struct periodic *best)
            (trial->series->op != NO_VALUE || evidence >= 0.6 * best->rhythm.evidence);
 }
 
-static void examine_rung(const struct survey *survey, const struct rung *rung,
-                         struct periodic *best)
+void consider_period(const struct survey *survey, const struct rung *rung, struct periodic *best)
 {
+    if (!survey_matters(survey, rung->slow.time, MIN_SHARE_OF_TIME))
+        return;
     struct periodic trial = {rung->series, rung->slowness};
     bool *on_beat = xcalloc(rung->episodes.count + 1, sizeof *on_beat);
     if (find_rhythm(survey, rung->episodes.items, rung->episodes.count, rung->counts_before,
@@ -130,24 +123,11 @@ static void explain_periodic(struct survey *survey, const struct periodic *perio
     }
 }
 
-void find_periodic(struct survey *survey, struct rung *rung, struct candidates *candidates)
+void tell_period(struct survey *survey, const struct periodic *periodic,
+                 struct candidates *candidates)
 {
-    for (size_t found = 0; found < MAX_PERIODS; found++) {
-        struct periodic best = {0};
-        size_t cursor = 0;
-        for (const struct series *series; (series = next_spike_series(survey, &cursor));) {
-            rung_set_series(rung, series);
-            double slowness = FIRST_RUNG;
-            while (rung_measure(rung, survey, slowness) &&
-                   survey_matters(survey, rung->slow.time, MIN_SHARE_OF_TIME)) {
-                examine_rung(survey, rung, &best);
-                slowness *= RUNG_RATIO;
-            }
-        }
-        if (!best.series)
-            return;
-        struct victims victims = find_victims(survey, best.series, best.slowness, best.slots);
-        report_periodic(survey, &best, &victims, candidates);
-        explain_periodic(survey, &best, &victims);
-    }
+    struct victims victims =
+        find_victims(survey, periodic->series, periodic->slowness, periodic->slots);
+    report_periodic(survey, periodic, &victims, candidates);
+    explain_periodic(survey, periodic, &victims);
 }

@@ -35,9 +35,13 @@ void plan_free(struct plan *plan);
  * latency is taken to be at least `finest`, which is positive. */
 static inline unsigned latency_level(int64_t latency, int64_t finest)
 {
+    /* Below 2^52 an integer is a double's digits, a conversion that AVX2 can make. */
+    const int64_t limit = INT64_C(1) << 52, value = MAX(latency, finest);
     union {
         double real;
         uint64_t bits;
-    } number = {.real = (double)MAX(latency, finest)};
+    } number = {.real = (double)limit};
+    number.bits |= (uint64_t)MIN(value, limit - 1);
+    number.real -= (double)limit;
     return (unsigned)(number.bits >> 50) - 1023 * LEVELS_PER_OCTAVE;
 }

@@ -3,6 +3,7 @@
 
 #include "analysis/findings/chance.h"
 #include "analysis/findings/episodes.h"
+#include "analysis/findings/radix.h"
 
 #define MIN_BEATS 4
 #define MAX_BEATS 1024
@@ -26,6 +27,7 @@ struct train {
     const struct survey *survey;
     const double *counts_before;
     const struct episode *items[MAX_BEATS];
+    double centres[MAX_BEATS]; /* theirs, side by side */
     size_t count;
     double min_evidence;
 };
@@ -44,8 +46,7 @@ static unsigned follows_after(const struct train *train, const struct fit *fit, 
 {
     unsigned lap = 1;
     for (*next = i + 1; *next < MIN(train->count, i + MAX_STRAYS);) {
-        double late =
-            train->items[*next]->centre - train->items[i]->centre - (lap + offset) * fit->period;
+        double late = train->centres[*next] - train->centres[i] - (lap + offset) * fit->period;
         if (late < -fit->reach)
             ++*next;
         else if (late <= fit->reach)
@@ -67,7 +68,7 @@ static double operations_before(const struct train *train, double offset)
 static double chance_of_follower(const struct train *train, const struct fit *fit, size_t i)
 {
     const struct survey *survey = train->survey;
-    double due = train->items[i]->centre + fit->period;
+    double due = train->centres[i] + fit->period;
     double within = operations_before(train, due + fit->reach + survey->slot_width) -
                     operations_before(train, due - fit->reach);
     double share = fmax(within / train->counts_before[SLOTS],
@@ -101,7 +102,6 @@ static double evidence_for(const struct train *train, const struct fit *fit)
         return 0;
     /* Crowded episodes are evenly spaced too, and a multiple of the period fits as well as the
      * period. Both have followers off the beat. */
-
     struct fit direct = {fit->period, fit->reach, 1};
     if (count_followed(train, fit, 0.5) > 0.45 * hits ||
         count_followed(train, fit, 2.0 / 3) > 0.45 * hits ||
@@ -142,8 +142,8 @@ static void try_train(const struct train *train, double least_strength, struct f
     double gaps[MAX_GAPS];
     size_t count = 0;
     for (size_t i = 1; i < train->count; i += 1 + train->count / MAX_GAPS)
-        gaps[count++] = train->items[i]->centre - train->items[i - 1]->centre;
-    sort_array(gaps, count, sizeof *gaps, compare_doubles);
+        gaps[count++] = MAX(train->centres[i] - train->centres[i - 1], 0);
+    radix_sort_doubles(gaps, count);
     /* Strays between the beats shorten the gaps, and missed beats lengthen them. */
     for (size_t quartile = 1; quartile <= 3; quartile++) {
         struct fit fit = {gaps[count * quartile / 4], .laps = 1, .least_strength = least_strength};
@@ -158,9 +158,11 @@ static void fill_train(struct train *train, const struct episode *episodes, size
                        double least_strength)
 {
     train->count = 0;
-    for (size_t i = 0; i < count && train->count < MAX_BEATS; i++)
-        if (episodes[i].strength >= least_strength)
-            train->items[train->count++] = &episodes[i];
+    for (size_t i = 0; i < count && train->count < MAX_BEATS; i++) {
+        train->items[train->count] = &episodes[i];
+        train->centres[train->count] = episodes[i].centre;
+        train->count += episodes[i].strength >= least_strength;
+    }
 }
 
 /* Tries the strongest 4, 5, 6, 7, 8, 10, 12... and any that stand apart from the rest. */
@@ -168,19 +170,20 @@ static struct fit best_fit(struct train *train, const struct episode *episodes, 
 {
     double *strengths = xreallocarray(NULL, count, sizeof *strengths);
     for (size_t i = 0; i < count; i++)
-        strengths[i] = -episodes[i].strength;
-    sort_array(strengths, count, sizeof *strengths, compare_doubles);
+        strengths[i] = episodes[i].strength;
+    radix_sort_doubles(strengths, count);
 
     struct fit best = {0};
     for (size_t taken = MIN_BEATS, due = MIN_BEATS; taken <= MIN(count, MAX_BEATS); taken++) {
-        double least = -strengths[taken - 1], next = taken < count ? -strengths[taken] : 0;
+        double least = strengths[count - taken],
+               next = taken < count ? strengths[count - taken - 1] : 0;
         if (least == next || (taken < due && least < 1.5 * next))
             continue;
         due = taken + taken / (taken < 32 ? 4 : 2);
         fill_train(train, episodes, count, least);
         bool crowds = next > 0 || episodes[0].slow.count >= 3;
         train->min_evidence = MIN_EVIDENCE;
-        if (-strengths[taken / 2] >= APART_RATIO * next)
+        if (strengths[count - 1 - taken / 2] >= APART_RATIO * next)
             train->min_evidence = crowds && least >= APART_RATIO * next
                                       ? MIN_EVIDENCE_IF_ALL_APART
                                       : MIN_EVIDENCE_IF_MOST_APART;
@@ -215,7 +218,7 @@ bool find_rhythm(const struct survey *survey, const struct episode *episodes, si
         if (laps == 0)
             continue;
         on_beat[train.items[i] - episodes] = on_beat[train.items[next] - episodes] = true;
-        rhythm->period += train.items[next]->centre - train.items[i]->centre;
+        rhythm->period += train.centres[next] - train.centres[i];
         rhythm->from = MIN(rhythm->from, train.items[i]->from);
         rhythm->to = MAX(rhythm->to, train.items[next]->to);
         intervals += laps;

@@ -2,23 +2,6 @@
 
 #include <math.h>
 
-void tally_add(struct tally *tally, const struct sample *row)
-{
-    tally->count += row->weight;
-    tally->time += row->time;
-    /* A bucket that was kept by chance brings all its operations at once. */
-    tally->variance += row->thinning == 1 ? row->weight : row->weight * row->weight;
-    tally->estimated |= row->thinning != 1 || row->bucket;
-}
-
-void tally_merge(struct tally *into, const struct tally *from)
-{
-    into->count += from->count;
-    into->time += from->time;
-    into->variance += from->variance;
-    into->estimated |= from->estimated;
-}
-
 double tally_mean(const struct tally *tally)
 {
     return tally->count > 0 ? tally->time / tally->count : 0;
@@ -142,15 +125,31 @@ bool survey_matters(const struct survey *survey, double time, double share)
            (!survey->sequential || time >= TRACER_NOISE);
 }
 
-void sample_classify(const struct survey *survey, struct sample *row)
+enum file_class { UNCLASSIFIED, ORDINARY, LIBRARY, CHANNEL };
+
+static enum file_class classify_file(const char *file)
 {
     static const char *const channels[] = {"pipe", "anon_inode:", "/dev/pts/", "/dev/tty"};
+    for (size_t i = 0; i < COUNT_OF(channels); i++)
+        if (span_starts(span_of(file), channels[i]))
+            return CHANNEL;
+    const char *suffix = strstr(path_base(file), ".so");
+    return suffix && (suffix[3] == '\0' || suffix[3] == '.') ? LIBRARY : ORDINARY;
+}
+
+void classify_samples(struct survey *survey)
+{
+    const struct labels *labels = survey->view->labels;
     if (!survey->sequential)
         return;
-    const char *file = labels_text_of(survey->view->labels, row->labels, DIM_FILE);
-    const char *suffix = strstr(path_base(file), ".so");
-    row->routine =
-        suffix && (suffix[3] == '\0' || suffix[3] == '.') && row->latency <= 2 * TRACER_NOISE;
-    for (size_t i = 0; i < COUNT_OF(channels); i++)
-        row->paced |= span_starts(span_of(file), channels[i]);
+    uint8_t *classes = xcalloc(labels->value_count, sizeof *classes);
+    for (size_t i = 0; i < survey->all.row_count; i++) {
+        struct sample *row = &survey->all.rows[i];
+        value_id file = labels_get(labels, row->labels, DIM_FILE);
+        if (classes[file] == UNCLASSIFIED)
+            classes[file] = (uint8_t)classify_file(labels_text(labels, file));
+        row->routine = classes[file] == LIBRARY && row->latency <= 2 * TRACER_NOISE;
+        row->paced = classes[file] == CHANNEL;
+    }
+    free(classes);
 }

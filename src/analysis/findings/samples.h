@@ -10,8 +10,23 @@ struct tally {
     bool estimated;
 };
 
-void tally_add(struct tally *tally, const struct sample *row);
-void tally_merge(struct tally *into, const struct tally *from);
+static inline void tally_add(struct tally *tally, const struct sample *row)
+{
+    tally->count += row->weight;
+    tally->time += row->time;
+    /* A bucket that was kept by chance brings all its operations at once. */
+    tally->variance += row->thinning == 1 ? row->weight : row->weight * row->weight;
+    tally->estimated |= row->thinning != 1 || row->bucket;
+}
+
+static inline void tally_merge(struct tally *into, const struct tally *from)
+{
+    into->count += from->count;
+    into->time += from->time;
+    into->variance += from->variance;
+    into->estimated |= from->estimated;
+}
+
 /* 0 if it is empty. */
 double tally_mean(const struct tally *tally);
 /* How many operations each independent observation in it stands for; at least 1. */
@@ -43,5 +58,5 @@ int64_t sample_to(const struct sample *row);
 /* Whether `time` is at least `share` of the reference, and more than a tracer's own noise. */
 bool survey_matters(const struct survey *survey, double time, double share);
 
-/* Sets `routine` and `paced`. */
-void sample_classify(const struct survey *survey, struct sample *row);
+/* Sets `routine` and `paced` in every row. */
+void classify_samples(struct survey *survey);

@@ -5,6 +5,7 @@
 #include "analysis/findings/chance.h"
 #include "analysis/findings/detectors.h"
 #include "analysis/findings/episodes.h"
+#include "analysis/findings/radix.h"
 
 #define MIN_SHARE_OF_SPAN 0.01
 #define MIN_MISSED 30
@@ -144,7 +145,7 @@ static double outlying_length(const struct survey *survey, const struct silences
     double *lengths = xcalloc(count + 1, sizeof *lengths), top[OUTLIER_CONTEXT] = {0};
     for (size_t i = 0; i < count; i++)
         lengths[i] = silences->all.items[i].strength;
-    sort_array(lengths, count, sizeof *lengths, compare_doubles);
+    radix_sort_doubles(lengths, count);
     size_t taken = MIN(count / 2, OUTLIER_CONTEXT);
     for (size_t i = 0; i < taken; i++)
         top[i] = lengths[count - 1 - i];

@@ -6,19 +6,9 @@
 #define MIN_SHARE_OF_TIME 0.02
 #define MIN_COUNT 20
 #define NAMED_OPS 3
-
-const struct series *next_spike_series(const struct survey *survey, size_t *cursor)
-{
-    while (*cursor < survey->series_count) {
-        const struct series *series = &survey->series[(*cursor)++];
-        if (series->count >= MIN_COUNT && survey_matters(survey, series->time, MIN_SHARE_OF_TIME))
-            return series;
-    }
-    bool several = survey->all.row_count > survey->series[0].row_count;
-    return (*cursor)++ == survey->series_count && several && survey->all.count >= MIN_COUNT
-               ? &survey->all
-               : NULL;
-}
+#define MAX_PERIODS 2
+#define FIRST_RUNG 3.0
+#define RUNG_RATIO 2.5
 
 static size_t most_hit(const double by_series[MAX_SERIES + 1])
 {
@@ -108,10 +98,48 @@ void draft_say_victims(struct draft *draft, const struct victims *victims, bool 
     draft_say_place(draft, victims->place);
 }
 
+/* `best` is NULL if no more periods are wanted. */
+static void climb_ladder(const struct survey *survey, const struct series *series,
+                         struct rung *rung, struct periodic *best, struct stalls *stalls)
+{
+    if (series->count < MIN_COUNT)
+        return;
+    rung_set_series(rung, series);
+    double slowness = FIRST_RUNG;
+    while (rung_measure(rung, survey, slowness)) {
+        if (best)
+            consider_period(survey, rung, best);
+        find_crowds(survey, rung, stalls);
+        slowness *= RUNG_RATIO;
+    }
+    if (series != &survey->all)
+        find_giants(survey, series, stalls);
+}
+
+static void search_series(const struct survey *survey, struct rung *rung, struct periodic *best,
+                          struct stalls *stalls)
+{
+    stalls->count = 0;
+    for (size_t i = 0; i < survey->series_count; i++)
+        if (survey_matters(survey, survey->series[i].time, MIN_SHARE_OF_TIME))
+            climb_ladder(survey, &survey->series[i], rung, best, stalls);
+    if (survey->all.row_count > survey->series[0].row_count)
+        climb_ladder(survey, &survey->all, rung, best, stalls);
+}
+
+/* A period explains rows, so the stalls that count are those of the search that finds none. */
 void find_spikes(struct survey *survey, struct candidates *candidates)
 {
     struct rung *rung = rung_new();
-    find_periodic(survey, rung, candidates);
-    find_stalls(survey, rung, candidates);
+    struct stalls stalls = {0};
+    for (size_t periods = 0;; periods++) {
+        struct periodic best = {0};
+        search_series(survey, rung, periods < MAX_PERIODS ? &best : NULL, &stalls);
+        if (!best.series)
+            break;
+        tell_period(survey, &best, candidates);
+    }
+    tell_stalls(survey, &stalls, candidates);
+    free(stalls.items);
     rung_free(rung);
 }

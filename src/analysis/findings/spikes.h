@@ -5,9 +5,6 @@
 #include "analysis/findings/draft.h"
 #include "analysis/findings/episodes.h"
 
-#define FIRST_RUNG 3.0
-#define RUNG_RATIO 2.5
-
 /* The rows that a spike hit. */
 struct victims {
     struct tally slow;
@@ -28,8 +25,24 @@ void explain_slots(struct survey *survey, const bool slots[SLOTS]);
 /* "12 read calls on /data/wal", or "40 calls (read, write, fsync)". */
 void draft_say_victims(struct draft *draft, const struct victims *victims, bool with_count);
 
-void find_periodic(struct survey *survey, struct rung *rung, struct candidates *candidates);
-void find_stalls(struct survey *survey, struct rung *rung, struct candidates *candidates);
+/* The best account so far of spikes that recur. Zero-initialise; with none, `series` stays NULL. */
+struct periodic {
+    const struct series *series;
+    double slowness, time;
+    struct rhythm rhythm;
+    bool slots[SLOTS];
+};
 
-/* The series in which to look, one after another, then NULL. Start *cursor at 0. */
-const struct series *next_spike_series(const struct survey *survey, size_t *cursor);
+void consider_period(const struct survey *survey, const struct rung *rung, struct periodic *best);
+void tell_period(struct survey *survey, const struct periodic *periodic,
+                 struct candidates *candidates);
+
+/* Rival accounts of stalls. Zero-initialise; the caller frees `items`. */
+struct stalls {
+    struct stall *items;
+    size_t count, capacity;
+};
+
+void find_crowds(const struct survey *survey, const struct rung *rung, struct stalls *stalls);
+void find_giants(const struct survey *survey, const struct series *series, struct stalls *stalls);
+void tell_stalls(struct survey *survey, struct stalls *stalls, struct candidates *candidates);

@@ -19,11 +19,6 @@ struct stall {
     double merit; /* of rival accounts of one span, the highest is told */
 };
 
-struct stalls {
-    struct stall *items;
-    size_t count, capacity;
-};
-
 /* `alike` is how many such episodes there are. */
 static bool is_material(const struct survey *survey, const struct episode *episode, size_t alike)
 {
@@ -69,7 +64,7 @@ static double crowd_evidence(const struct rung *rung, const struct episode *epis
            log(fmin(all / count, SLOTS));
 }
 
-static void find_crowds(const struct survey *survey, const struct rung *rung, struct stalls *stalls)
+void find_crowds(const struct survey *survey, const struct rung *rung, struct stalls *stalls)
 {
     const struct series *series = rung->series;
     for (size_t i = 0; i < rung->episodes.count; i++) {
@@ -108,8 +103,7 @@ static void spread_ties(const struct sample *const *rows, double *latencies, siz
     }
 }
 
-static void find_giants(const struct survey *survey, const struct series *series,
-                        struct stalls *stalls)
+void find_giants(const struct survey *survey, const struct series *series, struct stalls *stalls)
 {
     const struct sample *top[OUTLIER_CONTEXT];
     double latencies[OUTLIER_CONTEXT] = {0};
@@ -191,22 +185,9 @@ static void tell_stall(struct survey *survey, const struct stall *stall,
     explain_slots(survey, slots);
 }
 
-void find_stalls(struct survey *survey, struct rung *rung, struct candidates *candidates)
+void tell_stalls(struct survey *survey, struct stalls *stalls, struct candidates *candidates)
 {
-    struct stalls stalls = {0};
-    size_t cursor = 0;
-    for (const struct series *series; (series = next_spike_series(survey, &cursor));) {
-        rung_set_series(rung, series);
-        double slowness = FIRST_RUNG;
-        while (rung_measure(rung, survey, slowness)) {
-            find_crowds(survey, rung, &stalls);
-            slowness *= RUNG_RATIO;
-        }
-        if (series != &survey->all)
-            find_giants(survey, series, &stalls);
-    }
-    ARRAY_SORT(&stalls, by_merit);
-    for (size_t i = 0; i < stalls.count; i++)
-        tell_stall(survey, &stalls.items[i], candidates);
-    free(stalls.items);
+    ARRAY_SORT(stalls, by_merit);
+    for (size_t i = 0; i < stalls->count; i++)
+        tell_stall(survey, &stalls->items[i], candidates);
 }

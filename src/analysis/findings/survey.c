@@ -2,188 +2,17 @@
 
 #include <math.h>
 
-#include "analysis/findings/plan.h"
+#include "analysis/findings/gather.h"
+#include "analysis/findings/radix.h"
 #include "analysis/findings/samples.h"
-#include "base/parallel.h"
 
-/* If the glance was misleading, the sample is halved until it has no more rows than this. */
-#define MAX_SAMPLE_ROWS 150000
 /* Beyond this the sums in a slot could wrap around. */
 #define MAX_TIMED_COUNT 1e16
 /* With fewer histograms than this, no time is usual or unusual. */
 #define MIN_INTERVALS 5
 #define MIN_ROWS_FOR_USUAL 10
 
-/* One worker's share of the pass. */
-struct gathered {
-    struct slot (*slots)[SLOTS];
-    struct pulse *pulses;
-    struct presence *threads;
-    ARRAY(struct sample) rows;
-    unsigned halvings;
-};
-
-struct pass {
-    const struct survey *survey;
-    const struct plan *plan;
-    uint32_t draws[CHUNK_ROWS]; /* by row; each batch adds a draw of its own */
-    struct gathered workers[MAX_WORKERS];
-};
-
-static uint32_t draw(uint64_t id)
-{
-    uint64_t mixed = (id + 1) * UINT64_C(0x9e3779b97f4a7c15);
-    return (uint32_t)((mixed ^ mixed >> 32) * UINT64_C(0xbf58476d1ce4e5b9) >> 32);
-}
-
-static void halve_to(struct gathered *gathered, unsigned halvings)
-{
-    size_t kept = 0;
-    for (size_t i = 0; i < gathered->rows.count; i++)
-        if (draw(~gathered->rows.items[i].id) <= UINT32_MAX >> halvings)
-            gathered->rows.items[kept++] = gathered->rows.items[i];
-    gathered->rows.count = kept;
-    gathered->halvings = halvings;
-}
-
-static void keep_row(const struct plan *plan, struct gathered *gathered, const struct batch *batch,
-                     size_t row, size_t slot)
-{
-    uint16_t series = plan->routes[batch->labels[row]].series;
-    uint32_t keep = plan->keep[series][latency_level(batch->latency[row], plan->finest)];
-    struct sample sample = {
-        .end = batch->end[row],
-        .latency = batch->latency[row],
-        .weight = (double)batch_weight(batch, row),
-        .time = (double)batch_sum(batch, row),
-        .bucket = batch->buckets ? batch->buckets[row] : NULL,
-        .id = (uint64_t)batch->sequence * CHUNK_ROWS + row,
-        .thinning = (float)(0x1p32 / ((double)keep + 1)),
-        .labels = batch->labels[row],
-        .slot = (uint16_t)slot,
-        .series = (uint8_t)series,
-    };
-    if (draw(~sample.id) > UINT32_MAX >> gathered->halvings)
-        return;
-    *ARRAY_PUSH(&gathered->rows) = sample;
-    if (gathered->rows.count > MAX_SAMPLE_ROWS)
-        halve_to(gathered, gathered->halvings + 1);
-}
-
-static void start_gathering(struct gathered *gathered, const struct plan *plan)
-{
-    gathered->slots = xcalloc(MAX_SERIES + 1, sizeof *gathered->slots);
-    gathered->threads = xcalloc(plan->tids.count + 1, sizeof *gathered->threads);
-    gathered->pulses = xcalloc(SLOTS, sizeof *gathered->pulses);
-    for (size_t slot = 0; slot < SLOTS; slot++)
-        gathered->pulses[slot] = (struct pulse){INT64_MAX, INT64_MIN, INT64_MAX};
-}
-
-static void mark_long_call(const struct survey *survey, struct presence *thread, int64_t start,
-                           size_t slot)
-{
-    for (size_t cell = survey_slot(survey, start) / SLOTS_PER_CELL; cell < slot / SLOTS_PER_CELL;
-         cell++)
-        thread->cells[cell] = MAX(thread->cells[cell], CELL_IN_CALL);
-}
-
-/* Rows of a batch that complete in one slot. Rows come nearly in order of time, so runs are long.
- */
-struct run {
-    size_t first, end, slot;
-};
-
-static struct run next_run(const struct survey *survey, struct pulse *pulses,
-                           const struct batch *batch, size_t first)
-{
-    const int64_t *ends = batch->end;
-    struct run run = {first, first + 1, survey_slot(survey, ends[first])};
-    if (batch->buckets)
-        return run;
-    /* The margins keep rounding from giving one moment two slots. */
-    int64_t margin = 2 + (int64_t)(survey->slot_width / 1e9);
-    int64_t low = survey_slot_start(survey, run.slot) + margin;
-    int64_t high = survey_slot_start(survey, run.slot + 1) - margin;
-    int64_t earliest = ends[first], latest = ends[first];
-    for (; run.end < batch->count && ends[run.end] >= low && ends[run.end] < high; run.end++) {
-        earliest = MIN(earliest, ends[run.end]);
-        latest = MAX(latest, ends[run.end]);
-    }
-    pulses[run.slot].first = MIN(pulses[run.slot].first, earliest);
-    pulses[run.slot].last = MAX(pulses[run.slot].last, latest);
-    return run;
-}
-
-/* Inlined twice, so that the loop for rows of weight 1 has nothing to spare. */
-static ALWAYS_INLINE void gather_run(const struct pass *pass, struct gathered *gathered,
-                                     const struct batch *batch, struct run run,
-                                     const int64_t *weights)
-{
-    const struct plan *plan = pass->plan;
-    const struct route *routes = plan->routes;
-    const set_id *labels = batch->labels;
-    const int64_t *ends = batch->end, *latencies = batch->latency, finest = plan->finest;
-    const int64_t cell_width = (int64_t)pass->survey->slot_width * SLOTS_PER_CELL;
-    const uint32_t turn = draw(batch->sequence);
-    struct presence *threads = gathered->threads;
-    struct slot sums[MAX_SERIES + 1] = {0};
-    int64_t idle_since = gathered->pulses[run.slot].idle_since;
-
-    for (size_t row = run.first; row < run.end; row++) {
-        struct route route = routes[labels[row]];
-        int64_t latency = latencies[row];
-        threads[route.thread].cells[run.slot / SLOTS_PER_CELL] = CELL_COMPLETION;
-        if (UNLIKELY(latency > cell_width))
-            mark_long_call(pass->survey, &threads[route.thread], ends[row] - latency, run.slot);
-        if (route.series == NOT_SURVEYED) {
-            idle_since = MIN(idle_since, ends[row] - latency);
-            continue;
-        }
-        uint64_t weight = weights ? (uint64_t)weights[row] : 1;
-        unsigned level = latency_level(latency, finest);
-        sums[route.series].count += weight;
-        sums[route.series].levels += weight * level;
-        if (UNLIKELY(pass->draws[row] + turn <= plan->keep[route.series][level]))
-            keep_row(plan, gathered, batch, row, run.slot);
-    }
-    gathered->pulses[run.slot].idle_since = idle_since;
-    for (size_t series = 0; series <= MAX_SERIES; series++) {
-        if (sums[series].count > 0) {
-            gathered->slots[series][run.slot].count += sums[series].count;
-            gathered->slots[series][run.slot].levels += sums[series].levels;
-        }
-    }
-}
-
-/* Returns whether the bucket holds any operations. */
-static bool note_bucket(struct pulse *pulse, const struct bucket *bucket)
-{
-    if (bucket->count == 0) {
-        pulse->recorded_empty = true;
-        return false;
-    }
-    pulse->first = MIN(pulse->first, bucket->from);
-    pulse->last = MAX(pulse->last, bucket->to);
-    return true;
-}
-
-static void gather(void *context, unsigned worker, const struct batch *batch)
-{
-    struct pass *pass = context;
-    struct gathered *gathered = &pass->workers[worker];
-    if (!gathered->slots)
-        start_gathering(gathered, pass->plan);
-    for (struct run run = {0}; run.end < batch->count;) {
-        run = next_run(pass->survey, gathered->pulses, batch, run.end);
-        if (!batch->weight)
-            gather_run(pass, gathered, batch, run, NULL);
-        else if (!batch->buckets ||
-                 note_bucket(&gathered->pulses[run.slot], batch->buckets[run.first]))
-            gather_run(pass, gathered, batch, run, batch->weight);
-    }
-}
-
-static void add_slots(struct slot *into, const struct slot *from)
+void add_slots(struct slot *into, const struct slot *from)
 {
     for (size_t slot = 0; slot < SLOTS; slot++) {
         into[slot].count += from[slot].count;
@@ -191,76 +20,48 @@ static void add_slots(struct slot *into, const struct slot *from)
     }
 }
 
-/* Empties `from`. The outcome is the same however the batches were dealt. */
-static void merge(struct gathered *into, struct gathered *from, const struct survey *survey)
+/* By series, then latency, then place in the trace. The caller frees the list. */
+static struct keyed *order_rows(const struct sample *rows, size_t count)
 {
-    for (size_t series = 0; series <= MAX_SERIES; series++)
-        if (series < survey->series_count || series == MAX_SERIES)
-            add_slots(into->slots[series], from->slots[series]);
-    for (size_t slot = 0; slot < SLOTS; slot++) {
-        struct pulse *pulse = &into->pulses[slot], other = from->pulses[slot];
-        pulse->first = MIN(pulse->first, other.first);
-        pulse->last = MAX(pulse->last, other.last);
-        pulse->idle_since = MIN(pulse->idle_since, other.idle_since);
-        pulse->recorded_empty |= other.recorded_empty;
-    }
-    for (size_t thread = 0; thread < survey->thread_count; thread++) {
-        uint8_t *cells = into->threads[thread].cells;
-        for (size_t cell = 0; cell < CELLS; cell++)
-            cells[cell] = MAX(cells[cell], from->threads[thread].cells[cell]);
-    }
-
-    for (size_t i = 0; i < from->rows.count; i++)
-        *ARRAY_PUSH(&into->rows) = from->rows.items[i];
-    halve_to(into, MAX(into->halvings, from->halvings));
-    while (into->rows.count > MAX_SAMPLE_ROWS)
-        halve_to(into, into->halvings + 1);
-
-    free(from->slots);
-    free(from->pulses);
-    free(from->threads);
-    free(from->rows.items);
+    struct keyed *order = xcalloc(count + 1, sizeof *order);
+    for (size_t i = 0; i < count; i++)
+        order[i] = (struct keyed){rows[i].id, i};
+    radix_sort(order, count);
+    for (size_t i = 0; i < count; i++)
+        order[i].key = (uint64_t)rows[order[i].index].latency;
+    radix_sort(order, count);
+    for (size_t i = 0; i < count; i++)
+        order[i].key = rows[order[i].index].series;
+    radix_sort(order, count);
+    return order;
 }
 
-static int by_latency(const void *a, const void *b)
-{
-    const struct sample *x = a, *y = b;
-    return x->latency != y->latency ? ORDER(x->latency, y->latency) : ORDER(x->id, y->id);
-}
-
-/* Moves the rows into the survey, series by series. */
+/* Copies the rows into the survey, series by series. */
 static void deal_rows(struct survey *survey, const struct gathered *gathered)
 {
-    survey->all.row_count = gathered->rows.count;
-    survey->all.rows = xcalloc(gathered->rows.count + 1, sizeof *survey->all.rows);
-    size_t counts[MAX_SERIES + 1] = {0}, used = 0;
-    for (size_t i = 0; i < gathered->rows.count; i++)
-        counts[gathered->rows.items[i].series]++;
-    for (size_t series = 0; series <= MAX_SERIES; series++) {
-        survey->series[series].rows = survey->all.rows + used;
-        used += counts[series];
+    size_t count = survey->all.row_count = gathered->rows.count;
+    struct sample *row = survey->all.rows = xreallocarray(NULL, count + 1, sizeof *row);
+    struct keyed *order = order_rows(gathered->rows.items, count);
+    float halved = ldexpf(1, (int)gathered->halvings);
+    for (size_t series = 0, i = 0; series <= MAX_SERIES; series++) {
+        survey->series[series].rows = row;
+        for (; i < count && order[i].key == series; i++, row++) {
+            *row = gathered->rows.items[order[i].index];
+            row->thinning *= halved;
+            row->weight *= row->thinning;
+            row->time *= row->thinning;
+            survey->series[series].row_count++;
+        }
     }
-    for (size_t i = 0; i < gathered->rows.count; i++) {
-        struct sample row = gathered->rows.items[i];
-        struct series *series = &survey->series[row.series];
-        row.thinning = ldexpf(row.thinning, (int)gathered->halvings);
-        row.weight *= row.thinning;
-        row.time *= row.thinning;
-        series->rows[series->row_count++] = row;
-    }
+    free(order);
 }
 
-static void finish_series(void *context, size_t index, unsigned worker)
+static void finish_series(const struct survey *survey, struct series *series)
 {
-    (void)worker;
-    struct survey *survey = context;
-    struct series *series = &survey->series[index];
-    sort_array(series->rows, series->row_count, sizeof *series->rows, by_latency);
     series->exact = true;
     for (size_t i = 0; i < series->row_count; i++) {
         struct sample *row = &series->rows[i];
         row->rank = series->count += row->weight;
-        sample_classify(survey, row);
         series->time += row->time;
         series->exact &= row->thinning == 1 && !row->bucket;
     }
@@ -284,8 +85,9 @@ static void adopt(struct survey *survey, const struct plan *plan, struct gathere
     }
     deal_rows(survey, gathered);
     free(gathered->rows.items);
-    parallel_for(survey->all.row_count > 5000 ? survey->view->workers : 1, MAX_SERIES + 1,
-                 finish_series, survey);
+    classify_samples(survey);
+    for (size_t index = 0; index <= MAX_SERIES; index++)
+        finish_series(survey, &survey->series[index]);
 
     struct series *all = &survey->all;
     all->slots = xcalloc(SLOTS, sizeof *all->slots);
@@ -343,18 +145,8 @@ struct survey *survey_take(const struct view *view)
     describe_inputs(survey);
     survey->thread_count = survey->sequential && survey->timed ? plan->tids.count : 0;
 
-    struct pass pass = {survey, plan};
-    for (size_t row = 0; row < CHUNK_ROWS; row++)
-        pass.draws[row] = draw(row << 32);
-    start_gathering(&pass.workers[0], plan);
-    view_scan(view, &(struct scan){.columns = COLUMN_BIT(COLUMN_END),
-                                   .parallel = true,
-                                   .visit = gather,
-                                   .context = &pass});
-    for (size_t worker = 1; worker < MAX_WORKERS; worker++)
-        if (pass.workers[worker].slots)
-            merge(&pass.workers[0], &pass.workers[worker], survey);
-    adopt(survey, plan, &pass.workers[0]);
+    struct gathered gathered = gather_rows(survey, plan);
+    adopt(survey, plan, &gathered);
     plan_free(plan);
     return survey;
 }

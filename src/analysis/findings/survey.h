@@ -54,7 +54,7 @@ struct series {
 /* Completions of any kind in one slot. */
 struct pulse {
     int64_t first, last; /* first > last if there are none */
-    int64_t idle_since;  /* the earliest start among those that are not work */
+    int64_t idle_since;  /* the earliest start among the long ones that are not work */
     bool recorded_empty; /* a histogram says that nothing completed */
 };
 
@@ -87,6 +87,9 @@ struct survey {
 
 struct survey *survey_take(const struct view *view);
 void survey_free(struct survey *survey);
+
+/* Both have SLOTS slots. */
+void add_slots(struct slot *into, const struct slot *from);
 
 /* The slot of a moment; times beyond the ends go to the outer slots. */
 static inline size_t survey_slot(const struct survey *survey, int64_t time)
