@@ -210,6 +210,97 @@ static bool measure_worst(const struct view *view, const struct budget *budget,
     return *count > 0;
 }
 
+static int64_t count_up_to(const struct view *view, int64_t latency)
+{
+    struct view *quick = view_copy(view);
+    quick->max = MIN(quick->max, latency);
+    struct grouping *kinds = group_rows(quick, &(struct group_query){0});
+    int64_t count = kinds->count > 0 ? kinds->groups[0].figures.count : 0;
+    grouping_free(kinds);
+    view_free(quick);
+    for (size_t i = 0; i < view->store->unfinished.count; i++) {
+        const struct unfinished *call = &view->store->unfinished.items[i];
+        count += view_selects_unfinished(view, call) && call->waited <= latency;
+    }
+    return count;
+}
+
+/* The least that a figure of one kind can come to when its unfinished calls return; 0 if they do
+ * not take it beyond `allowed`. */
+static int64_t least_with_unfinished(const struct view *view, const struct budget *budget,
+                                     int64_t allowed)
+{
+    int64_t longest = 0, sum = 0;
+    for (size_t i = 0; i < view->store->unfinished.count; i++) {
+        const struct unfinished *call = &view->store->unfinished.items[i];
+        if (view_selects_unfinished(view, call) && call->waited > 0) {
+            longest = MAX(longest, call->waited);
+            add_product(&sum, 1, call->waited);
+        }
+    }
+    if (longest == 0 || is_tally(budget) || budget->figure == MINIMUM)
+        return 0;
+    int64_t count = count_up_to(view, INT64_MAX);
+    if (budget->figure == SUM || budget->figure == MEAN) {
+        struct measure measured = {0, sum, 0};
+        view_scan(view, &(struct scan){.visit = bound_sum, .context = &measured});
+        int64_t least = measured.least / (budget->figure == MEAN ? count : 1);
+        return least > allowed ? least : 0;
+    }
+    int64_t rank = budget->figure == MAXIMUM ? count : percentile_rank(budget->percentile, count);
+    if (longest <= allowed || count_up_to(view, allowed) >= rank)
+        return 0;
+    int64_t low = allowed + 1, high = longest;
+    while (low < high) {
+        int64_t middle = low + (high - low) / 2;
+        if (count_up_to(view, middle) >= rank)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+static int64_t count_unfinished(const struct view *view)
+{
+    int64_t count = 0;
+    for (size_t i = 0; i < view->store->unfinished.count; i++)
+        count += view_selects_unfinished(view, &view->store->unfinished.items[i]);
+    return count;
+}
+
+static void name_figure(struct buffer *out, const struct budget *budget, const struct limit *limit)
+{
+    buffer_printf(out, "%s %s is ", strcmp(limit->op, "*") == 0 ? "overall" : limit->op,
+                  budget->figure == ERRORS ? "error count" : limit->figure);
+}
+
+/* A hang must not pass for want of a latency. Returns whether such calls break the limit. */
+static bool judge_unfinished(struct limit *limit, const struct view *view,
+                             const struct budget *budget)
+{
+    int64_t least = 0;
+    for (enum kind kind = 0; view->unit == UNIT_NS && kind < KIND_COUNT; kind++) {
+        struct view *of_kind = view_copy(view);
+        view_keep_kind(of_kind, kind);
+        int64_t figure = least_with_unfinished(of_kind, budget, limit->bound - budget->strict);
+        least = MAX(least, figure);
+        view_free(of_kind);
+    }
+    if (least == 0)
+        return false;
+    int64_t count = count_unfinished(view);
+    struct buffer out = {0};
+    name_figure(&out, budget, limit);
+    buffer_printf(&out, "at least %s with %s call%s that never returned, which breaks the limit.",
+                  format_latency(least, UNIT_NS).text, format_count(count).text,
+                  count == 1 ? "" : "s");
+    limit->actual = least;
+    limit->estimated = limit->broken = true;
+    limit->verdict = buffer_take(&out);
+    return true;
+}
+
 static bool refuse_absent(const struct view *view, const struct limit *limit,
                           struct problem *problem)
 {
@@ -254,8 +345,7 @@ static char *word_verdict(const struct view *view, const struct budget *budget,
                           const struct limit *limit, struct measure measure, int64_t count)
 {
     struct buffer out = {0};
-    buffer_printf(&out, "%s %s is ", strcmp(limit->op, "*") == 0 ? "overall" : limit->op,
-                  budget->figure == ERRORS ? "error count" : limit->figure);
+    name_figure(&out, budget, limit);
     describe_measure(&out, budget, measure, limit->bound, view->unit);
     if (budget->figure != COUNT)
         buffer_printf(&out, " in %s operation%s", format_count(count).text, count == 1 ? "" : "s");
@@ -265,9 +355,7 @@ static char *word_verdict(const struct view *view, const struct budget *budget,
     buffer_puts(&out, limit->undecided ? ": the buckets are too coarse to decide."
                       : limit->broken  ? ", which breaks the limit."
                                        : ", within the limit.");
-    int64_t unfinished = 0;
-    for (size_t i = 0; i < view->store->unfinished.count; i++)
-        unfinished += view_selects_unfinished(view, &view->store->unfinished.items[i]);
+    int64_t unfinished = count_unfinished(view);
     if (unfinished > 0)
         buffer_printf(&out, " Not counted: %s that never returned.", format_count(unfinished).text);
     return buffer_take(&out);
@@ -287,7 +375,13 @@ static bool check_one(struct limit *limit, const struct view *view, struct probl
     struct view *selected = select_operation(view, limit->op);
     struct measure measure = {0};
     int64_t count;
-    if (!measure_worst(selected, &budget, &measure, &count)) {
+    bool measured = measure_worst(selected, &budget, &measure, &count);
+    int64_t allowed = limit->bound - budget.strict;
+    if ((!measured || measure.least <= allowed) && judge_unfinished(limit, selected, &budget)) {
+        view_free(selected);
+        return true;
+    }
+    if (!measured) {
         refuse_absent(view, limit, problem);
     } else if (measure.value == ABSENT) {
         problem_set(problem,
@@ -295,7 +389,6 @@ static bool check_one(struct limit *limit, const struct view *view, struct probl
                     "its mean, sum or count",
                     limit->text, limit->op, limit->figure);
     } else {
-        int64_t allowed = limit->bound - budget.strict;
         limit->actual = measure.value;
         limit->estimated = measure.least != measure.most;
         limit->broken = measure.least > allowed;

@@ -9,7 +9,7 @@ struct limit {
     char *figure;    /* "p99", "max", "errors"... */
     bool is_latency; /* the bound is the latency of one operation, so figures can draw it */
     int64_t bound, actual;
-    bool estimated; /* `actual` comes from buckets */
+    bool estimated; /* `actual` comes from buckets, or is the least that unfinished calls allow */
     bool broken;    /* for buckets, only if their bounds prove it */
     bool undecided; /* the buckets' bounds lie on both sides of the limit */
     char *verdict;  /* one plain sentence with the numbers */

@@ -51,7 +51,7 @@ evidence() {
     synthetic modes
     local slow
     slow=$(awk -F '<' '$NF + 0 > 0.01 { n++ } END { printf "%.0f", n / 40 }' modes.log)
-    contains "$(json '.findings[0].text' modes.log)" "and $slow% at about 3"
+    contains "$(json '.findings[0].text' modes.log)" "and $slow% near 3"
     same "$(evidence modes .totals.work.count)" 4000
 }
 
@@ -90,6 +90,27 @@ evidence() {
     printf '%s\n' '7 10:00:00.000000 flock(3</run/lock>, LOCK_EX <unfinished ...>' \
         '8 10:00:09.000000 +++ killed by SIGKILL +++' >stuck.log
     same "$(json '.findings[0] | [.type, .where.op, .where.file]' stuck.log)" '["hang","flock","/run/lock"]'
+}
+
+@test "attaching to a stuck process names all that it waits in, though not for how long" {
+    printf '%s\n' '8 10:00:00.000010 futex(0x10, FUTEX_WAIT_PRIVATE, 0, NULL <unfinished ...>' \
+        '9 10:00:00.000020 futex(0x10, FUTEX_WAIT_PRIVATE, 0, NULL <unfinished ...>' \
+        '7 10:00:00.000030 read(3</dev/x>,  <detached ...>' >stuck.log
+    same "$(json '.findings[] | .type, .text' stuck.log | xargs)" "hang No call returned while the trace ran. \
+Still waiting at its end: read on /dev/x in thread 7; futex at address 0x10 in 2 threads."
+}
+
+@test "a gap is not held against a thread in a log that leaves calls out" {
+    synthetic hang
+    contains "$(json '.findings[0].text' hang.log)" "If the recording was filtered"
+    sed 's/= 512/= -1 EIO (Input\/output error)/' hang.log >failed.log
+    same "$(json '[.findings[] | select(.type != "errors")]' failed.log)" "[]"
+    lacks "$(json .findings failed.log)" "in a row"
+    sed '1s|</data/[^>]*>|</etc/ld.so.cache>|' hang.log >filtered.log
+    same "$(json .findings filtered.log)" "[]"
+    sed '2s/read(.*) = 512/brk(NULL) = 0x1000/' filtered.log >whole.log
+    contains "$(json '.findings[0].text' whole.log)" "made no traced call"
+    lacks "$(json '.findings[0].text' whole.log)" "filtered"
 }
 
 @test "findings lead the text and the Markdown" {

@@ -75,3 +75,20 @@ outcome() {
     contains "$(outcome table '*:mean<=1.1ms')" "0 undecided"
     contains "$(outcome table '*:p99<=2048us')" "0 kept"
 }
+
+@test "a call that never returned breaks a limit that its wait already exceeds" {
+    {
+        for i in 1 2 3 4 5 6 7 8 9; do echo "7 10:00:0$i.000000 fsync(3) = 0 <0.00${i}000>"; done
+        echo '7 10:00:10.000000 fsync(3 <unfinished ...>'
+        echo '8 10:00:10.000000 flock(4, LOCK_EX <unfinished ...>'
+        echo '9 10:00:15.000000 getpid() = 9 <0.000000>'
+    } >log
+    same "$(outcome log 'fsync:max<=1s')" "1 broken 5000000000"
+    same "$(outcome log 'fsync:max<=5s')" "0 kept 9000000"
+    same "$(outcome log 'fsync:p99<=1s')" "1 broken 5000000000"
+    same "$(outcome log 'fsync:p90<=9ms')" "0 kept 9000000"
+    same "$(outcome log 'fsync:mean<=100ms')" "1 broken 504500000"
+    same "$(outcome log '*:sum<=10s')" "1 broken 10045000000"
+    same "$(outcome log 'flock:max<=1s')" "1 broken 5000000000"
+    contains "$(jq -r '.limits[0].text' out.json)" "at least 5.00 s with 1 call that never returned"
+}

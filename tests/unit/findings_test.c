@@ -186,6 +186,48 @@ TEST(failures_in_a_row_are_a_loop_but_failures_in_turn_are_not)
     }
 }
 
+TEST(polling_is_no_retry_loop_but_waiting_for_a_lock_or_a_file_is)
+{
+    static const struct {
+        const char *op, *error;
+        bool succeeds, is_loop;
+    } cases[] = {{"read", "EAGAIN", true, false},
+                 {"stat", "ENOENT", false, false},
+                 {"stat", "ENOENT", true, true},
+                 {"flock", "EAGAIN", false, true}};
+    for (size_t c = 0; c < COUNT_OF(cases); c++) {
+        struct script script = script_begin();
+        for (int i = 0; i < 50 + cases[c].succeeds; i++) {
+            add_call(&script, labels_of(&script, cases[c].op, "/x", i < 50 ? cases[c].error : ""),
+                     9000);
+            add_call(&script, labels_of(&script, "epoll_wait", "", ""), 20 * NS_PER_MS);
+        }
+        expect(&script, cases[c].is_loop ? "errors: * 50 times in a row*" : "");
+    }
+}
+
+TEST(a_slow_mode_need_not_hold_many_calls)
+{
+    struct script script = script_begin();
+    for (int i = 0; i < 10000; i++)
+        add_reads(&script, 1, next_random(&script.seed) % 40 ? NS_PER_MS : 6 * NS_PER_MS);
+    expect(&script,
+           "modes: read has two latency modes: 9[78]% of calls near 1.? ms and 2.?% near 7*");
+}
+
+TEST(a_period_takes_five_spikes)
+{
+    for (int spikes = 4; spikes <= 5; spikes++) {
+        struct script script = script_begin();
+        for (int i = 0; i < spikes; i++) {
+            add_reads(&script, 1000, NS_PER_MS);
+            add_reads(&script, 10, 30 * NS_PER_MS);
+        }
+        add_reads(&script, 500, NS_PER_MS);
+        expect(&script, spikes == 4 ? "stall: *" : "periodic: * 5 times *");
+    }
+}
+
 TEST(a_lock_that_stops_all_work_is_a_hang_but_a_parked_thread_is_not)
 {
     for (int parked = 0; parked <= 1; parked++) {
@@ -224,6 +266,9 @@ int main(void)
         cmocka_unit_test(a_step_that_is_undone_is_one_finding),
         cmocka_unit_test(a_lone_giant_is_a_stall),
         cmocka_unit_test(failures_in_a_row_are_a_loop_but_failures_in_turn_are_not),
+        cmocka_unit_test(polling_is_no_retry_loop_but_waiting_for_a_lock_or_a_file_is),
+        cmocka_unit_test(a_slow_mode_need_not_hold_many_calls),
+        cmocka_unit_test(a_period_takes_five_spikes),
         cmocka_unit_test(a_lock_that_stops_all_work_is_a_hang_but_a_parked_thread_is_not),
         cmocka_unit_test(the_extremes_of_time_and_latency_are_handled),
     };

@@ -21,5 +21,9 @@ void find_thread_gaps(const struct survey *survey, struct candidates *candidates
 bool span_is_reported(const struct survey *survey, const struct candidates *candidates,
                       const char *type, int64_t from, int64_t to);
 
+/* In a short trace this will do for a hang, if it is at least `share` of the trace. */
+#define SHORTEST_WAIT (200 * NS_PER_MS)
+bool is_long_wait(const struct survey *survey, int64_t time, double share);
+
 /* Whether an errno value means failure, rather than "interrupted" or "under way". */
 bool is_failure(const struct labels *labels, value_id error);

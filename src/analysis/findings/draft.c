@@ -26,8 +26,11 @@ void draft_submit(struct draft *draft, double time, struct candidates *candidate
     draft->finding.text = buffer_take(&draft->text);
     draft->finding.arguments = buffer_take(&draft->arguments);
     draft->finding.time = to_integer(time);
-    if (span_starts(span_of(draft->finding.text), "about "))
-        draft->finding.text[0] = 'A';
+    /* A name keeps its case. */
+    static const char *const hedges[] = {"about ", "over ", "under "};
+    for (size_t i = 0; i < COUNT_OF(hedges); i++)
+        if (span_starts(span_of(draft->finding.text), hedges[i]))
+            draft->finding.text[0] += 'A' - 'a';
     *ARRAY_PUSH(candidates) = draft->finding;
 }
 
@@ -144,6 +147,18 @@ static struct short_text about(struct short_text number)
     return text;
 }
 
+struct short_text unhedged(struct short_text number)
+{
+    size_t hedge = span_starts(span_of(number.text), "about ") ? strlen("about ") : 0;
+    memmove(number.text, number.text + hedge, sizeof number.text - hedge);
+    return number;
+}
+
+struct short_text hedged_once(const struct draft *draft, struct short_text number)
+{
+    return strstr(buffer_text(&draft->text), "about ") ? unhedged(number) : number;
+}
+
 struct short_text say_latency(const struct survey *survey, double value, bool estimated)
 {
     enum unit unit = survey->view->unit;
@@ -160,12 +175,11 @@ struct short_text say_share(double part, double whole, bool estimated)
 {
     double percent = whole > 0 ? fmin(100 * part / whole, 100) : 0;
     struct short_text text;
-    if (percent > 99 && percent < 100 - 1e-9 && !estimated)
-        snprintf(text.text, sizeof text.text, "over 99%%");
-    else if (percent < 0.01)
+    if (percent > (estimated ? 99.5 : 99) && (estimated || percent < 100 - 1e-9))
+        return (struct short_text){"over 99%"};
+    if (percent < 0.01)
         return (struct short_text){"under 0.01%"};
-    else
-        snprintf(text.text, sizeof text.text, percent < 9.95 ? "%.2g%%" : "%.0f%%", percent);
+    snprintf(text.text, sizeof text.text, percent < 9.95 ? "%.2g%%" : "%.0f%%", percent);
     return estimated ? about(text) : text;
 }
 

@@ -43,6 +43,9 @@ bool is_target(const struct labels *labels, value_id value);
 struct short_text say_latency(const struct survey *survey, double value, bool estimated);
 struct short_text say_count(double count, bool estimated);
 struct short_text say_share(double part, double whole, bool estimated);
+/* Without its "about". The second drops it only if the draft has said that already. */
+struct short_text unhedged(struct short_text number);
+struct short_text hedged_once(const struct draft *draft, struct short_text number);
 struct short_text say_duration(int64_t ns);
 /* "+12.3 s", with the clock time after it where that is known. */
 struct short_text say_moment(const struct survey *survey, int64_t time);

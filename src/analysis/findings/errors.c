@@ -70,9 +70,9 @@ static void report_errors(const struct survey *survey, const struct series *seri
               labels_text(survey->view->labels, failures->key),
               say_latency(survey, failed->time, failed->estimated).text,
               failed->count != 1 ? " in all" : "");
-    draft_say(&draft, " (%s of the %s time).",
+    draft_say(&draft, " (%s of the %s time%s).",
               say_share(failed->time, survey->all.time, !survey->all.exact).text,
-              kind_name(survey->kind));
+              kind_name(survey->kind), survey->filtered ? " selected" : "");
     draft_where(&draft, series->op);
     draft_where(&draft, failures->key);
     draft_where(&draft, target);

@@ -1,23 +1,17 @@
-/* `hang`: calls that never returned, and long gaps between one thread's calls. */
-#include <math.h>
-
+/* `hang`: calls that never returned. */
 #include "analysis/findings/detectors.h"
-#include "analysis/threads.h"
 
 #define LONG_WAIT NS_PER_S
-/* In a short trace less will do, if it is a large part of the trace. */
-#define SHORTEST_WAIT (200 * NS_PER_MS)
-#define MIN_GAP_CELLS (CELLS / 50)
-#define MAX_GAPS 2
-#define MAX_SIMILAR_GAPS 3
+#define NAMED_GROUPS 3
 
 /* Unfinished calls of one op on one target. */
 struct waiters {
     const struct unfinished *longest;
     size_t count;
+    bool idle;
 };
 
-static bool is_long(const struct survey *survey, int64_t time, double share)
+bool is_long_wait(const struct survey *survey, int64_t time, double share)
 {
     const struct store *store = survey->view->store;
     return time >= LONG_WAIT ||
@@ -44,45 +38,61 @@ static int64_t slowest_returned(const struct survey *survey, value_id op)
     return 0;
 }
 
-/* An idle wait is news only if it is for a lock and no work went on meanwhile, or if the trace
- * holds nothing else. Another is not if such calls return after as long. */
+/* An idle wait is news only if it is for a lock and no work went on meanwhile. Another is not if
+ * such calls return after as long. */
 static bool is_hung(const struct survey *survey, const struct unfinished *call)
 {
     const struct view *view = survey->view;
     value_id op = labels_get(view->labels, call->labels, DIM_OP);
-    if (!view_selects_unfinished(view, call) || !is_long(survey, call->waited, 0.25))
+    if (!is_long_wait(survey, call->waited, 0.25))
         return false;
     if (labels_kind(view->labels, call->labels) != KIND_IDLE)
         return call->waited >= slowest_returned(survey, op);
-    if (view->store->events.count == 0)
-        return true;
     return span_starts(span_of(labels_text(view->labels, op)), "futex") && !survey->filtered &&
-           call->start != UNKNOWN_TIME &&
+           !survey_lacks_calls(survey) && call->start != UNKNOWN_TIME &&
            !work_completed_after(survey, call->start + call->waited / 4);
+}
+
+static value_id awaited(const struct labels *labels, set_id set)
+{
+    value_id target = target_of(labels, set);
+    return target != NO_VALUE ? target : labels_get(labels, set, DIM_ADDRESS);
+}
+
+/* "read on /data/wal in thread 7", or "futex at address 0x10 in 3 threads". */
+static void say_waiters(struct draft *draft, const struct waiters *waiters, bool all_of_them)
+{
+    const struct labels *labels = draft->survey->view->labels;
+    set_id set = waiters->longest->labels;
+    draft_say(draft, "%s", labels_text_of(labels, set, DIM_OP));
+    draft_say_place(draft, awaited(labels, set));
+    if (all_of_them && waiters->count > 1)
+        draft_say(draft, " in %zu threads", waiters->count);
+    else
+        draft_say_place(draft, labels_get(labels, set, DIM_TID));
+}
+
+static void point_at_waiters(struct draft *draft, const struct waiters *waiters)
+{
+    const struct labels *labels = draft->survey->view->labels;
+    set_id set = waiters->longest->labels;
+    draft_where(draft, labels_get(labels, set, DIM_OP));
+    draft_where(draft, target_of(labels, set));
+    draft_where(draft, waiters->count == 1 ? labels_get(labels, set, DIM_TID) : NO_VALUE);
 }
 
 static void report_waiters(const struct survey *survey, const struct waiters *waiters,
                            const char *until, struct candidates *candidates)
 {
-    const struct labels *labels = survey->view->labels;
     const struct unfinished *call = waiters->longest;
-    value_id op = labels_get(labels, call->labels, DIM_OP),
-             target = target_of(labels, call->labels);
-    value_id tid = labels_get(labels, call->labels, DIM_TID);
-
     struct draft draft = draft_begin(survey, "hang");
-    draft_say(&draft, "%s", labels_text(labels, op));
-    draft_say_place(&draft,
-                    target != NO_VALUE ? target : labels_get(labels, call->labels, DIM_ADDRESS));
-    draft_say_place(&draft, tid);
+    say_waiters(&draft, waiters, false);
     draft_say(&draft, " had not returned after %s, when %s", say_duration(call->waited).text,
               until);
     if (waiters->count > 1)
         draft_say(&draft, "; nor had %zu more like it", waiters->count - 1);
     draft_say(&draft, ".");
-    draft_where(&draft, op);
-    draft_where(&draft, target);
-    draft_where(&draft, waiters->count == 1 ? tid : NO_VALUE);
+    point_at_waiters(&draft, waiters);
     if (call->start != UNKNOWN_TIME && survey->view->store->clock != CLOCK_NONE) {
         draft.finding.from_ns = MAX(call->start - survey->view->store->start, 0);
         draft.finding.to_ns = draft.finding.from_ns + call->waited;
@@ -90,25 +100,67 @@ static void report_waiters(const struct survey *survey, const struct waiters *wa
     draft_submit(&draft, (double)call->waited, candidates);
 }
 
+static int most_telling_first(const void *a, const void *b)
+{
+    const struct waiters *x = a, *y = b;
+    if (x->idle != y->idle)
+        return ORDER(x->idle, y->idle);
+    return x->count != y->count ? ORDER(y->count, x->count) : ORDER(x->longest, y->longest);
+}
+
+/* The log of a process that was already stuck holds nothing else, and seldom shows how long. */
+static void report_standstill(const struct survey *survey, struct waiters *groups, size_t count,
+                              struct candidates *candidates)
+{
+    sort_array(groups, count, sizeof *groups, most_telling_first);
+    struct draft draft = draft_begin(survey, "hang");
+    size_t unnamed = 0;
+    draft_say(&draft, "No call returned while the trace ran. Still waiting at its end: ");
+    for (size_t i = 0; i < MIN(count, NAMED_GROUPS); i++) {
+        draft_say(&draft, "%s", i > 0 ? "; " : "");
+        say_waiters(&draft, &groups[i], true);
+        if (groups[i].longest->waited >= SHORTEST_WAIT)
+            draft_say(&draft, " (%s%s)", groups[i].count > 1 ? "the longest for " : "for ",
+                      say_duration(groups[i].longest->waited).text);
+    }
+    for (size_t i = NAMED_GROUPS; i < count; i++)
+        unnamed += groups[i].count;
+    if (unnamed > 0)
+        draft_say(&draft, "; and %zu more", unnamed);
+    draft_say(&draft, ".");
+    point_at_waiters(&draft, &groups[0]);
+    /* The command must show them all. */
+    if (count > 1)
+        buffer_clear(&draft.arguments);
+    draft_submit(&draft, (double)groups[0].longest->waited, candidates);
+}
+
 void find_hangs(const struct survey *survey, struct candidates *candidates)
 {
     const struct store *store = survey->view->store;
+    const struct labels *labels = &store->labels;
+    bool standstill = store_row_count(store) == (int64_t)store->unfinished.count;
     struct waiters *groups = xcalloc(store->unfinished.count + 1, sizeof *groups);
     size_t count = 0;
     struct map index = {0};
     for (size_t i = 0; i < store->unfinished.count; i++) {
         const struct unfinished *call = &store->unfinished.items[i];
-        if (!is_hung(survey, call))
+        if (!view_selects_unfinished(survey->view, call) || !(standstill || is_hung(survey, call)))
             continue;
-        uint64_t op = labels_get(&store->labels, call->labels, DIM_OP);
-        uint64_t *place = map_insert(&index, op << 32 | target_of(&store->labels, call->labels));
-        if (*place == 0)
-            *place = ++count;
-        struct waiters *waiters = &groups[*place - 1];
+        uint64_t op = labels_get(labels, call->labels, DIM_OP);
+        value_id place =
+            standstill ? awaited(labels, call->labels) : target_of(labels, call->labels);
+        uint64_t *number = map_insert(&index, op << 32 | place);
+        if (*number == 0)
+            *number = ++count;
+        struct waiters *waiters = &groups[*number - 1];
         if (waiters->count++ == 0 || call->waited > waiters->longest->waited)
             waiters->longest = call;
+        waiters->idle = labels_kind(labels, call->labels) == KIND_IDLE;
     }
-    for (size_t i = 0; i < count; i++)
+    if (standstill && count > 0)
+        report_standstill(survey, groups, count, candidates);
+    for (size_t i = 0; !standstill && i < count; i++)
         report_waiters(survey, &groups[i], "the trace ended", candidates);
     map_free(&index);
     free(groups);
@@ -121,7 +173,7 @@ void find_interrupted(struct survey *survey, struct candidates *candidates)
     int64_t trace_end = survey->view->store->end;
     for (struct sample *row = survey->all.rows; row < survey->all.rows + survey->all.row_count;
          row++) {
-        if (row->bucket || !is_long(survey, row->latency, 0.25) ||
+        if (row->bucket || !is_long_wait(survey, row->latency, 0.25) ||
             trace_end - row->end > row->latency / 20 ||
             !span_starts(span_of(labels_text_of(labels, row->labels, DIM_ERRNO)), "ERESTART"))
             continue;
@@ -131,107 +183,4 @@ void find_interrupted(struct survey *survey, struct candidates *candidates)
                        "a signal cut it short at the trace's end", candidates);
         row->explained = true;
     }
-}
-
-/* Cells `first` to `end` - 1, in which a thread was in no call. */
-struct hole {
-    const struct presence *thread;
-    size_t first, end;
-};
-
-/* The next hole from *cell on that has calls on both sides; empty if there is none. */
-static struct hole next_hole(const struct presence *thread, size_t *cell)
-{
-    while (*cell < CELLS && !thread->cells[*cell])
-        ++*cell;
-    while (*cell < CELLS && thread->cells[*cell])
-        ++*cell;
-    struct hole hole = {thread, *cell, *cell};
-    while (*cell < CELLS && !thread->cells[*cell])
-        ++*cell;
-    hole.end = *cell < CELLS ? *cell : hole.first;
-    return hole;
-}
-
-/* A thread's longest hole, unless such holes are its habit. */
-static struct hole unusual_hole(const struct presence *thread)
-{
-    struct hole longest = {thread};
-    size_t similar = 0;
-    for (size_t cell = 0; cell < CELLS;) {
-        struct hole hole = next_hole(thread, &cell);
-        if (hole.end - hole.first > longest.end - longest.first)
-            longest = hole;
-    }
-    for (size_t cell = 0; cell < CELLS && longest.end > 0;) {
-        struct hole hole = next_hole(thread, &cell);
-        similar += 4 * (hole.end - hole.first) >= longest.end - longest.first;
-    }
-    return similar <= MAX_SIMILAR_GAPS ? longest : (struct hole){thread};
-}
-
-static void report_gap(const struct survey *survey, value_id tid, const struct gap *gap,
-                       struct candidates *candidates)
-{
-    const struct labels *labels = survey->view->labels;
-    struct draft draft = draft_begin(survey, "hang");
-    if (tid != NO_VALUE)
-        draft_say(&draft, "Thread %s", labels_text(labels, tid));
-    else
-        draft_say(&draft, "The program");
-    const char *comm = labels_text_of(labels, gap->after, DIM_COMM);
-    if (*comm)
-        draft_say(&draft, " (%s)", comm);
-    draft_say(&draft, " made no traced call for %s from %s, between %s and %s.",
-              say_duration(gap->to - gap->from).text, say_moment(survey, gap->from).text,
-              labels_text_of(labels, gap->before, DIM_OP),
-              labels_text_of(labels, gap->after, DIM_OP));
-    draft_where(&draft, tid);
-    draft.finding.from_ns = gap->from - survey->view->store->start;
-    draft.finding.to_ns = gap->to - survey->view->store->start;
-    draft_submit(&draft, (double)(gap->to - gap->from), candidates);
-}
-
-/* A hole may be calls that a filter hides, or two threads that had one id. */
-static void confirm_hole(const struct survey *survey, const struct hole *hole,
-                         struct candidates *candidates)
-{
-    size_t end = hole->end;
-    while (end < CELLS && hole->thread->cells[end] != CELL_COMPLETION)
-        end++;
-    struct view *view = view_copy(survey->view);
-    view_keep_value(view, DIM_TID, hole->thread->tid);
-    view->from = MAX(view->from, survey_slot_start(survey, (hole->first - 1) * SLOTS_PER_CELL) - 1);
-    view->to = MIN(view->to, survey_slot_start(survey, (end + 1) * SLOTS_PER_CELL) + 1);
-    struct thread_times times = thread_times_measure(view, 1);
-    const struct gap *gap = times.gaps.count > 0 ? times.gaps.items : NULL;
-    double expected = (double)(hole->end - hole->first) * SLOTS_PER_CELL * survey->slot_width;
-    if (gap && (double)(gap->to - gap->from) >= 0.7 * expected &&
-        is_long(survey, gap->to - gap->from, 0.1) &&
-        !span_is_reported(survey, candidates, "stall", gap->from, gap->to))
-        report_gap(survey, hole->thread->tid, gap, candidates);
-    thread_times_free(&times);
-    view_free(view);
-}
-
-static int by_length(const void *a, const void *b)
-{
-    const struct hole *x = a, *y = b;
-    size_t x_length = x->end - x->first, y_length = y->end - y->first;
-    return x_length != y_length ? ORDER(y_length, x_length) : ORDER(x->thread, y->thread);
-}
-
-void find_thread_gaps(const struct survey *survey, struct candidates *candidates)
-{
-    ARRAY(struct hole) holes = {0};
-    for (size_t i = 0; i < survey->thread_count; i++) {
-        struct hole hole = unusual_hole(&survey->threads[i]);
-        double longest = (double)(hole.end - hole.first + 2) * SLOTS_PER_CELL * survey->slot_width;
-        if (hole.end - hole.first >= MIN_GAP_CELLS && longest >= SHORTEST_WAIT)
-            *ARRAY_PUSH(&holes) = hole;
-    }
-    ARRAY_SORT(&holes, by_length);
-    for (size_t i = 0; i < MIN(holes.count, MAX_GAPS); i++)
-        confirm_hole(survey, &holes.items[i], candidates);
-    free(holes.items);
 }

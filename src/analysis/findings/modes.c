@@ -114,12 +114,12 @@ static double distinctness(const struct density *density, size_t left, size_t ri
     double deviation = sqrt(density->variance[lesser] + density->variance[valley]);
     if (right < density->lowest_slow_peak)
         return 0;
-    /* Between peaks far apart, a shallow valley will do if it is beyond doubt, and fewer
-     * operations if it is empty. */
+    /* Between peaks far apart, a shallow valley will do if it is beyond doubt. Fewer
+     * operations will do if it is nearly empty. */
     bool far = right - left >= 4 * BINS_PER_OCTAVE;
     double depth = drop / density->height[lesser], deviations = drop / deviation;
     double min_depth = far && deviations >= 1.5 * MIN_DEVIATIONS ? MIN_DROP / 2 : MIN_DROP;
-    return fmin(fmin(deviations / (far && depth > 0.95 ? 3 : MIN_DEVIATIONS), depth / min_depth),
+    return fmin(fmin(deviations / (depth > 0.95 ? 3 : MIN_DEVIATIONS), depth / min_depth),
                 (double)(right - left) / (log2(MIN_PEAK_RATIO) * BINS_PER_OCTAVE));
 }
 
@@ -163,7 +163,7 @@ static struct mode measure_mode(const struct series *series, size_t first, size_
 static bool is_substantial(const struct series *series, const struct mode *mode)
 {
     double share = mode->tally.count / series->count;
-    return share >= 0.03 || (share >= 0.008 && mode->tally.time >= 0.2 * series->time);
+    return share >= 0.02 || (share >= 0.008 && mode->tally.time >= 0.15 * series->time);
 }
 
 static struct modes split_into_modes(const struct survey *survey, const struct series *series)
@@ -257,6 +257,22 @@ static bool is_known_tail(const struct candidates *candidates, value_id value)
     return false;
 }
 
+static void say_position(struct draft *draft, const struct series *series, const struct mode *mode)
+{
+    const struct bucket *bucket = series->rows[series_rows_up_to(series, mode->median) - 1].bucket;
+    const struct view *view = draft->survey->view;
+    if (bucket && bucket->low == 0)
+        draft_say(draft, " under %s", format_latency_round(bucket->high, view->unit).text);
+    else if (bucket && bucket->high == OPEN_END)
+        draft_say(draft, " over %s", format_latency_round(bucket->low, view->unit).text);
+    else if (mode->median == 0)
+        draft_say(draft, " under %s",
+                  format_latency_round(MAX(view->store->resolution, 1), view->unit).text);
+    else
+        draft_say(draft, " near %s",
+                  unhedged(say_latency(draft->survey, (double)mode->median, true)).text);
+}
+
 static void say_modes(struct draft *draft, const struct series *series, const struct modes *modes)
 {
     static const char *const numbers[MAX_MODES + 1] = {"no", "one", "two", "three", "four"};
@@ -265,30 +281,20 @@ static void say_modes(struct draft *draft, const struct series *series, const st
               name ? "latency " : "");
     for (size_t i = 0; i < modes->count; i++) {
         const struct mode *mode = &modes->items[i];
+        struct short_text share = say_share(mode->tally.count, series->count, !series->exact);
         const char *joint = i + 1 == modes->count ? " and" : ",";
-        draft_say(draft, "%s %s", i > 0 ? joint : "",
-                  say_share(mode->tally.count, series->count, !series->exact).text);
+        draft_say(draft, "%s %s", i > 0 ? joint : "", hedged_once(draft, share).text);
         if (i == 0) {
             draft_say(draft, " of ");
             draft_say_rows(draft, NO_VALUE, true);
         }
-        const struct bucket *bucket =
-            series->rows[series_rows_up_to(series, mode->median) - 1].bucket;
-        int64_t finest = MAX(draft->survey->view->store->resolution, 1);
-        enum unit unit = draft->survey->view->unit;
-        if (bucket && bucket->low == 0)
-            draft_say(draft, " under %s", format_latency_round(bucket->high, unit).text);
-        else if (bucket && bucket->high == OPEN_END)
-            draft_say(draft, " over %s", format_latency_round(bucket->low, unit).text);
-        else if (mode->median == 0)
-            draft_say(draft, " under %s", format_latency_round(finest, unit).text);
-        else
-            draft_say(draft, " at %s", say_latency(draft->survey, (double)mode->median, true).text);
+        say_position(draft, series, mode);
     }
     const struct mode *last = &modes->items[modes->count - 1];
     if (tally_mean(&last->tally) < 3 * (double)last->median)
-        draft_say(draft, " (%s of its time)",
-                  say_share(last->tally.time, series->time, !series->exact).text);
+        draft_say(
+            draft, " (%s of its time)",
+            hedged_once(draft, say_share(last->tally.time, series->time, !series->exact)).text);
     draft_say(draft, ".");
 }
 
@@ -325,22 +331,43 @@ static double unexplained_excess(const struct series *series, const struct modes
     return known < 0.6 * excess ? excess : 0;
 }
 
-/* On a busy machine a few traced calls of every quick operation wait their turn for a processor. */
+/* Of the other quick operations: all their rows, and those as slow as the mode. */
+struct bystanders {
+    double count, delayed;
+};
+
+/* `cells` says when; NULL is at any time. */
+static struct bystanders find_bystanders(const struct survey *survey, const struct series *series,
+                                         const struct mode *slow, const bool *cells)
+{
+    struct bystanders found = {0};
+    for (size_t i = 0; i < survey->all.row_count; i++) {
+        const struct sample *row = &survey->all.rows[i];
+        const struct series *other = &survey->series[row->series];
+        if (other == series || 8 * other->usual > (double)slow->median ||
+            (cells && !cells[row->slot / SLOTS_PER_CELL]))
+            continue;
+        found.count += row->weight;
+        found.delayed += row->latency > slow->median / 2 ? row->weight : 0;
+    }
+    return found;
+}
+
+/* On a busy machine a few traced calls of every quick operation wait their turn for a processor.
+ * Such waits vary, so calls at other times are no excuse for a mode with a sharp lower edge. */
 static bool is_shared_delay(const struct survey *survey, const struct series *series,
                             const struct mode *slow)
 {
-    double share = slow->tally.count / series->count, others = 0, delayed = 0;
+    double share = slow->tally.count / series->count;
     if (!survey->sequential || slow->median > TRACER_NOISE || share > 0.15)
         return false;
-    for (const struct series *other = survey->series; other <= survey->series + MAX_SERIES;
-         other++) {
-        size_t quick = series_rows_up_to(other, slow->median / 2);
-        if (other == series || quick == 0 || 8 * other->usual > (double)slow->median)
-            continue;
-        others += other->count;
-        delayed += other->count - other->rows[quick - 1].rank;
-    }
-    return delayed >= 3 && delayed >= 0.25 * share * others;
+    bool cells[CELLS] = {0};
+    for (size_t i = slow->first; i < slow->end; i++)
+        cells[series->rows[i].slot / SLOTS_PER_CELL] = true;
+    bool sharp = 1.35 * (double)series_quantile(series, 1 - 0.75 * share) > (double)slow->median;
+    struct bystanders others = find_bystanders(survey, series, slow, sharp ? cells : NULL);
+    return others.delayed >= 3 && others.delayed >= (sharp ? 0.5 : 0.25) * share * others.count &&
+           (!sharp || others.delayed >= 0.25 * slow->tally.count);
 }
 
 static bool has_distribution(const struct series *series)

@@ -47,6 +47,7 @@ static bool take_beats(const struct survey *survey, const struct rung *rung, con
     double rate_between = (rung->slow.count - slow.count) / fmax(series->count - among, 1);
     return slow.count >= MIN_CONTRAST * rate_between * among &&
            survey_matters(survey, slow.time, MIN_SHARE_OF_TIME) &&
+           (!survey->sequential || slow.time >= 2 * TRACER_NOISE) &&
            tally_mean(&slow) >= MIN_SLOWNESS * series->usual &&
            width < 0.8 * periodic->rhythm.period * (double)periodic->rhythm.beats;
 }

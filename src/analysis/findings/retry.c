@@ -4,6 +4,7 @@
 #define MIN_ATTEMPTS 10
 #define MIN_SHARE_OF_SPAN 0.05
 #define MIN_LOOP_TIME (20 * NS_PER_MS)
+#define MIN_POLLING_INTERVAL (5 * NS_PER_MS)
 #define TRACKED_CALLS 1024
 #define KNOWN_SETS 4096
 #define GLANCED_CHUNKS 24
@@ -17,6 +18,7 @@ struct run {
     struct call call;
     value_id error;
     int64_t attempts, from, to;
+    bool ended; /* by the same call, not failing */
 };
 
 struct known_set {
@@ -52,6 +54,13 @@ static const struct known_set *look_up(struct tracker *tracker, set_id set)
     return known;
 }
 
+static void end_run(struct tracker *tracker, struct run *run)
+{
+    tracker->longest.ended |= memcmp(&run->call, &tracker->longest.call, sizeof run->call) == 0 &&
+                              run->to == tracker->longest.to;
+    run->error = NO_VALUE;
+}
+
 static void track(void *context, unsigned worker, const struct batch *batch)
 {
     (void)worker;
@@ -61,7 +70,8 @@ static void track(void *context, unsigned worker, const struct batch *batch)
         struct run *run = &tracker->runs[known->place];
         bool same = memcmp(&run->call, &known->call, sizeof run->call) == 0;
         if (known->error == NO_VALUE) {
-            run->error = same ? NO_VALUE : run->error;
+            if (same && run->error != NO_VALUE)
+                end_run(tracker, run);
             continue;
         }
         int64_t start = batch->end[row] - batch->latency[row];
@@ -100,9 +110,33 @@ static struct view *whole_thread(const struct survey *survey, value_id tid)
     return view;
 }
 
-static void count_rows(void *context, unsigned worker, const struct batch *batch)
+/* What a thread did during a run. */
+struct activity {
+    const struct labels *labels;
+    int64_t calls, idle_time;
+};
+
+static void add_activity(void *context, unsigned worker, const struct batch *batch)
 {
-    ((int64_t *)context)[worker] += (int64_t)batch->count;
+    (void)worker;
+    struct activity *activity = context;
+    activity->calls += (int64_t)batch->count;
+    for (size_t row = 0; row < batch->count; row++)
+        if (labels_kind(activity->labels, batch->labels[row]) == KIND_IDLE)
+            activity->idle_time += batch->latency[row];
+}
+
+/* Looking now and then for input or a file, and sleeping in between. A file that turned up
+ * in the end was being waited for. */
+static bool is_polling(const struct labels *labels, const struct run *run, int64_t idle_time)
+{
+    struct span op = span_of(labels_text(labels, run->call.op));
+    struct span error = span_of(labels_text(labels, run->error));
+    bool no_input =
+        span_is(error, "EAGAIN") && (span_starts(op, "read") || span_starts(op, "recv"));
+    bool no_file = span_is(error, "ENOENT") && !span_is(op, "connect") && !run->ended;
+    return (no_input || no_file) && idle_time >= (run->to - run->from) / 2 &&
+           (run->to - run->from) / run->attempts >= MIN_POLLING_INTERVAL;
 }
 
 /* A thread that gets much else done between attempts is not held up by them. */
@@ -111,17 +145,22 @@ static bool holds_up_thread(const struct survey *survey, const struct run *run, 
     struct view *view = whole_thread(survey, run->call.tid);
     view->from = MAX(view->from, run->from);
     view->to = MIN(view->to, run->to);
-    int64_t calls = 0;
-    view_scan(view,
-              &(struct scan){
-                  .rows = SCAN_EVENTS, .stride = stride, .visit = count_rows, .context = &calls});
+    struct activity activity = {view->labels};
+    view_scan(view, &(struct scan){.rows = SCAN_EVENTS,
+                                   .stride = stride,
+                                   .visit = add_activity,
+                                   .context = &activity});
     view_free(view);
-    return calls <= 8 * run->attempts;
+    return activity.calls <= 8 * run->attempts &&
+           !is_polling(activity.labels, run, activity.idle_time);
 }
 
 static bool is_loop(const struct survey *survey, const struct run *run, size_t stride)
 {
     int64_t length = run->to - run->from;
+    /* Where successes and sleeps are not recorded, only a tight loop shows as one. */
+    if (survey->coverage == COVERAGE_FAILURES && length >= run->attempts * MIN_POLLING_INTERVAL)
+        return false;
     return length >= MIN_LOOP_TIME &&
            (double)length >= MIN_SHARE_OF_SPAN * (double)(survey->end - survey->start) &&
            holds_up_thread(survey, run, stride);
@@ -146,8 +185,9 @@ static void report_loop(const struct survey *survey, const struct run *run,
     struct draft draft = draft_begin(survey, "errors");
     draft_say(&draft, "%s", labels_text(labels, run->call.op));
     draft_say_place(&draft, run->call.target);
-    draft_say(&draft, " failed with %s %s times in a row", labels_text(labels, run->error),
-              format_count(run->attempts).text);
+    draft_say(&draft, " failed with %s %s times%s", labels_text(labels, run->error),
+              format_count(run->attempts).text,
+              survey->coverage == COVERAGE_FAILURES ? "" : " in a row");
     draft_say_place(&draft, run->call.tid);
     draft_say(&draft, ", over %s from %s.", say_duration(run->to - run->from).text,
               say_moment(survey, run->from).text);

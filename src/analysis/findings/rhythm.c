@@ -5,7 +5,7 @@
 #include "analysis/findings/episodes.h"
 #include "analysis/findings/radix.h"
 
-#define MIN_BEATS 4
+#define MIN_BEATS 5
 #define MAX_BEATS 1024
 #define MAX_LAPS 3
 #define QUICK_TRIALS 32
@@ -84,13 +84,13 @@ static double count_followed(const struct train *train, const struct fit *fit, d
     return hits;
 }
 
-/* A look at a few episodes, which spares most fits the full count. */
-static bool is_promising(const struct train *train, const struct fit *fit)
+/* The share of a few episodes that are followed: a look that spares most fits the full count. */
+static double glance_followed(const struct train *train, const struct fit *fit, double offset)
 {
-    size_t hits = 0, trials = 0;
+    double hits = 0, trials = 0;
     for (size_t i = 0, next; i + 1 < train->count; i += 1 + train->count / QUICK_TRIALS, trials++)
-        hits += follows_after(train, fit, 0, i, &next) > 0;
-    return 2 * hits >= trials;
+        hits += follows_after(train, fit, offset, i, &next) > 0;
+    return hits / trials;
 }
 
 static double evidence_for(const struct train *train, const struct fit *fit)
@@ -129,8 +129,11 @@ static void try_period(const struct train *train, struct fit fit, struct fit *be
         return;
     for (size_t i = 0; i < COUNT_OF(tolerances); i++) {
         fit.reach = fmax(tolerances[i] * fit.period, i == 0 ? grain : 0);
-        if (!is_promising(train, &fit))
+        double followed = glance_followed(train, &fit, 0);
+        if (followed < 0.5)
             return;
+        if (glance_followed(train, &fit, 0.5) > 0.7 * followed)
+            continue;
         fit.evidence = evidence_for(train, &fit);
         if (fit.evidence > best->evidence)
             *best = fit;
@@ -165,7 +168,7 @@ static void fill_train(struct train *train, const struct episode *episodes, size
     }
 }
 
-/* Tries the strongest 4, 5, 6, 7, 8, 10, 12... and any that stand apart from the rest. */
+/* Tries the strongest 5, 6, 7, 8, 10, 12... and any that stand apart from the rest. */
 static struct fit best_fit(struct train *train, const struct episode *episodes, size_t count)
 {
     double *strengths = xreallocarray(NULL, count, sizeof *strengths);

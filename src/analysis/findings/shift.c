@@ -7,6 +7,7 @@
 
 #define MIN_SHARE_OF_TIME 0.03
 #define TRACER_DRIFT_RATIO 7
+#define MAX_START_UP_LATENCY NS_PER_MS
 
 static const struct figure {
     const char *name;
@@ -32,6 +33,21 @@ static bool exceeds_precision(const struct quantile *fast, const struct quantile
 {
     return slow->low >= 1.3 * fast->high ||
            (slow->low >= fast->high && fast->low > 0 && fmin(fast->lump, slow->lump) < 0.6);
+}
+
+/* While a program starts, its calls are others than later, and somewhat slower. */
+static bool is_start_up(const struct survey *survey, const struct shift *shift)
+{
+    const struct stretch *before = &shift->step.before;
+    if (shift->rose || shift->slow.value >= MAX_START_UP_LATENCY ||
+        shift->slow.value >= TRACER_DRIFT_RATIO * shift->fast.value)
+        return false;
+    for (size_t i = 0; i < survey->all.row_count; i++) {
+        const struct sample *row = &survey->all.rows[i];
+        if (row->routine && row->slot >= before->first && row->slot <= before->last)
+            return true;
+    }
+    return false;
 }
 
 static bool confirm(const struct survey *survey, struct shift *shift)
@@ -139,7 +155,8 @@ static void examine_series(const struct survey *survey, const struct series *ser
                         (1 - exp2(-fabs(shift.step.after.level - shift.step.before.level)));
         bool routine;
         value_id culprit = explain(survey, &shift, &routine);
-        if (!routine && survey_matters(survey, excess, MIN_SHARE_OF_TIME) &&
+        if (!routine && !is_start_up(survey, &shift) &&
+            survey_matters(survey, excess, MIN_SHARE_OF_TIME) &&
             (!survey->sequential || 2 * excess >= TRACER_PAUSE))
             report_shift(survey, &shift, culprit, excess, candidates);
     }

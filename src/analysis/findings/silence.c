@@ -26,7 +26,7 @@ static bool silence_has_meaning(const struct survey *survey)
         if (store->inputs.items[i]->lost > 0 || (i > 0 && !store->inputs.items[i]->shares_clock))
             return false;
     return store->threshold == 0 && survey->view->unit != UNIT_CYCLES && !survey->has_calls &&
-           !survey->averaged && !survey->filtered;
+           !survey->averaged && !survey->filtered && !survey_lacks_calls(survey);
 }
 
 static void collect_silences(const struct survey *survey, struct silences *silences)
@@ -103,7 +103,7 @@ static void report_silence(const struct survey *survey, const struct silences *s
                      (survey->sequential && threads_around(survey, gap) < 2))
         return;
     struct draft draft = draft_begin(survey, "stall");
-    draft_say(&draft, "No ");
+    draft_say(&draft, "No %s", survey->sequential ? "traced " : "");
     draft_say_rows(&draft, NO_VALUE, false);
     draft_say(&draft, " completed for %s from %s", say_duration(gap->to - gap->from).text,
               say_moment(survey, gap->from).text);
@@ -176,9 +176,9 @@ static void find_pauses(const struct survey *survey, const struct silences *sile
         !span_is_reported(survey, candidates, "periodic", rhythm.from, rhythm.to)) {
         struct draft draft = draft_begin(survey, "periodic");
         draft.finding.period_ns = llround(rhythm.period);
-        draft_say(&draft, "About every %s, %zu times from %s, no ",
+        draft_say(&draft, "About every %s, %zu times from %s, no %s",
                   say_duration(draft.finding.period_ns).text, rhythm.beats,
-                  say_moment(survey, rhythm.from).text);
+                  say_moment(survey, rhythm.from).text, survey->sequential ? "traced " : "");
         draft_say_rows(&draft, NO_VALUE, false);
         draft_say(&draft, " completed for about %s.",
                   say_duration(llround(time / (double)rhythm.beats)).text);

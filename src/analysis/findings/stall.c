@@ -6,7 +6,8 @@
 #include "analysis/findings/detectors.h"
 #include "analysis/findings/spikes.h"
 
-#define MAX_STALLS 3
+/* One more can make a period. */
+#define MAX_STALLS 4
 #define MIN_SHARE_OF_TIME 0.02
 #define MIN_EVIDENCE 11
 #define MIN_CONTRAST 8

@@ -121,6 +121,7 @@ static void describe_inputs(struct survey *survey)
         survey->sequential |= store->inputs.items[i]->sequential && view->unit == UNIT_NS;
         survey->averaged |= store->inputs.items[i]->averaged;
     }
+    survey->coverage = survey->sequential ? coverage_of(store) : COVERAGE_WHOLE;
     survey->filtered = view->min > 0 || view->max != INT64_MAX ||
                        memchr(view->selected, 0, view->labels->set_count);
     survey->start = MAX(store->start, view->from);

@@ -3,6 +3,7 @@
  * the sample keeps every row of a rare latency and thins the common ones. */
 #pragma once
 
+#include "analysis/findings/coverage.h"
 #include "analysis/scan.h"
 
 #define MAX_SERIES 16
@@ -82,6 +83,7 @@ struct survey {
     size_t thread_count;
 
     bool sequential, averaged, filtered, has_calls;
+    enum coverage coverage;
     double reference; /* the time against which a finding is large or small */
 };
 
@@ -90,6 +92,11 @@ void survey_free(struct survey *survey);
 
 /* Both have SLOTS slots. */
 void add_slots(struct slot *into, const struct slot *from);
+
+static inline bool survey_lacks_calls(const struct survey *survey)
+{
+    return survey->coverage == COVERAGE_PARTIAL || survey->coverage == COVERAGE_FAILURES;
+}
 
 /* The slot of a moment; times beyond the ends go to the outer slots. */
 static inline size_t survey_slot(const struct survey *survey, int64_t time)

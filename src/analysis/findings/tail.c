@@ -166,14 +166,16 @@ static void say_tail(struct draft *draft, const struct tail *tail)
     const char *name = op_name(survey, tail->series->op);
     bool estimated = tail->all.estimated;
     for (size_t i = 0; i < tail->left_out_count; i++) {
-        draft_say(draft, i == 0 ? "Leaving out those" : " and");
+        draft_say(draft, "%s", i == 0 ? "Apart from " : " and");
+        if (i == 0)
+            draft_say_rows(draft, NO_VALUE, true);
         say_suspect(draft, &tail->left_out[i]);
     }
     draft_say(draft, "%s", tail->left_out_count > 0 ? ", " : "");
 
     /* A single extreme call elsewhere can hold most of the time. */
     if (suspect->marked.time / tail->slow.time >= 0.7 * suspect->marked.count / tail->slow.count) {
-        draft_say(draft, "%s of the %s%stime %s %s is",
+        draft_say(draft, "%s of the %s%stime %s %s is spent",
                   say_share(suspect->marked.time, tail->slow.time, estimated).text,
                   name ? name : "", name ? " " : "", tail->inclusive ? "at or above" : "above",
                   tail->cut->name);
@@ -186,15 +188,18 @@ static void say_tail(struct draft *draft, const struct tail *tail)
     say_suspect(draft, suspect);
 
     struct tally rest = difference(&tail->all, &suspect->all);
-    draft_say(draft, " (%s of ", say_share(suspect->all.count, tail->all.count, estimated).text);
+    draft_say(draft, " (%s of ",
+              hedged_once(draft, say_share(suspect->all.count, tail->all.count, estimated)).text);
     draft_say_rows(draft, tail->series->op, true);
     if (tally_mean(&suspect->all) < 2 * tally_mean(&rest)) {
         draft_say(draft, ").");
         return;
     }
-    draft_say(draft, "; mean %s, others %s).",
-              say_latency(survey, tally_mean(&suspect->all), suspect->all.estimated).text,
-              say_latency(survey, tally_mean(&rest), estimated).text);
+    draft_say(
+        draft, "), where the mean is %s against %s elsewhere.",
+        hedged_once(draft, say_latency(survey, tally_mean(&suspect->all), suspect->all.estimated))
+            .text,
+        hedged_once(draft, say_latency(survey, tally_mean(&rest), estimated)).text);
 }
 
 static int by_excess(const void *a, const void *b)
@@ -312,8 +317,10 @@ static void examine_whole(const struct survey *survey, const struct tails *tails
                   say_share(holder.marked.time, slow.time, !survey->all.exact).text,
                   inclusive ? "at or above" : "above", op_name(survey, series->op));
         say_suspect(&draft, &holder);
-        draft_say(&draft, " (%s of ",
-                  say_share(holder.all.count, survey->all.count, !survey->all.exact).text);
+        draft_say(
+            &draft, " (%s of ",
+            hedged_once(&draft, say_share(holder.all.count, survey->all.count, !survey->all.exact))
+                .text);
         draft_say_rows(&draft, NO_VALUE, true);
         draft_say(&draft, ").");
         draft_where(&draft, series->op);

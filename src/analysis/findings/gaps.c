@@ -1,0 +1,114 @@
+/* `hang`: a long gap between one thread's calls. */
+#include "analysis/findings/detectors.h"
+#include "analysis/threads.h"
+
+#define MIN_GAP_CELLS (CELLS / 50)
+#define MAX_GAPS 2
+#define MAX_SIMILAR_GAPS 3
+
+/* Cells `first` to `end` - 1, in which a thread was in no call. */
+struct hole {
+    const struct presence *thread;
+    size_t first, end;
+};
+
+/* The next hole from *cell on that has calls on both sides; empty if there is none. */
+static struct hole next_hole(const struct presence *thread, size_t *cell)
+{
+    while (*cell < CELLS && !thread->cells[*cell])
+        ++*cell;
+    while (*cell < CELLS && thread->cells[*cell])
+        ++*cell;
+    struct hole hole = {thread, *cell, *cell};
+    while (*cell < CELLS && !thread->cells[*cell])
+        ++*cell;
+    hole.end = *cell < CELLS ? *cell : hole.first;
+    return hole;
+}
+
+/* A thread's longest hole, unless such holes are its habit. */
+static struct hole unusual_hole(const struct presence *thread)
+{
+    struct hole longest = {thread};
+    size_t similar = 0;
+    for (size_t cell = 0; cell < CELLS;) {
+        struct hole hole = next_hole(thread, &cell);
+        if (hole.end - hole.first > longest.end - longest.first)
+            longest = hole;
+    }
+    for (size_t cell = 0; cell < CELLS && longest.end > 0;) {
+        struct hole hole = next_hole(thread, &cell);
+        similar += 4 * (hole.end - hole.first) >= longest.end - longest.first;
+    }
+    return similar <= MAX_SIMILAR_GAPS ? longest : (struct hole){thread};
+}
+
+static void report_gap(const struct survey *survey, value_id tid, const struct gap *gap,
+                       struct candidates *candidates)
+{
+    const struct labels *labels = survey->view->labels;
+    struct draft draft = draft_begin(survey, "hang");
+    if (tid != NO_VALUE)
+        draft_say(&draft, "Thread %s", labels_text(labels, tid));
+    else
+        draft_say(&draft, "The program");
+    const char *comm = labels_text_of(labels, gap->after, DIM_COMM);
+    if (*comm)
+        draft_say(&draft, " (%s)", comm);
+    draft_say(&draft, " made no traced call for %s from %s, between %s and %s.",
+              say_duration(gap->to - gap->from).text, say_moment(survey, gap->from).text,
+              labels_text_of(labels, gap->before, DIM_OP),
+              labels_text_of(labels, gap->after, DIM_OP));
+    if (survey->coverage == COVERAGE_UNKNOWN)
+        draft_say(&draft, " If the recording was filtered, it may have made others.");
+    draft_where(&draft, tid);
+    draft.finding.from_ns = gap->from - survey->view->store->start;
+    draft.finding.to_ns = gap->to - survey->view->store->start;
+    draft_submit(&draft, (double)(gap->to - gap->from), candidates);
+}
+
+/* A hole may be calls that a filter hides, or two threads that had one id. */
+static void confirm_hole(const struct survey *survey, const struct hole *hole,
+                         struct candidates *candidates)
+{
+    size_t end = hole->end;
+    while (end < CELLS && hole->thread->cells[end] != CELL_COMPLETION)
+        end++;
+    struct view *view = view_copy(survey->view);
+    view_keep_value(view, DIM_TID, hole->thread->tid);
+    view->from = MAX(view->from, survey_slot_start(survey, (hole->first - 1) * SLOTS_PER_CELL) - 1);
+    view->to = MIN(view->to, survey_slot_start(survey, (end + 1) * SLOTS_PER_CELL) + 1);
+    struct thread_times times = thread_times_measure(view, 1);
+    const struct gap *gap = times.gaps.count > 0 ? times.gaps.items : NULL;
+    double expected = (double)(hole->end - hole->first) * SLOTS_PER_CELL * survey->slot_width;
+    if (gap && (double)(gap->to - gap->from) >= 0.7 * expected &&
+        is_long_wait(survey, gap->to - gap->from, 0.1) &&
+        !span_is_reported(survey, candidates, "stall", gap->from, gap->to))
+        report_gap(survey, hole->thread->tid, gap, candidates);
+    thread_times_free(&times);
+    view_free(view);
+}
+
+static int by_length(const void *a, const void *b)
+{
+    const struct hole *x = a, *y = b;
+    size_t x_length = x->end - x->first, y_length = y->end - y->first;
+    return x_length != y_length ? ORDER(y_length, x_length) : ORDER(x->thread, y->thread);
+}
+
+void find_thread_gaps(const struct survey *survey, struct candidates *candidates)
+{
+    if (survey_lacks_calls(survey))
+        return;
+    ARRAY(struct hole) holes = {0};
+    for (size_t i = 0; i < survey->thread_count; i++) {
+        struct hole hole = unusual_hole(&survey->threads[i]);
+        double longest = (double)(hole.end - hole.first + 2) * SLOTS_PER_CELL * survey->slot_width;
+        if (hole.end - hole.first >= MIN_GAP_CELLS && longest >= SHORTEST_WAIT)
+            *ARRAY_PUSH(&holes) = hole;
+    }
+    ARRAY_SORT(&holes, by_length);
+    for (size_t i = 0; i < MIN(holes.count, MAX_GAPS); i++)
+        confirm_hole(survey, &holes.items[i], candidates);
+    free(holes.items);
+}
