@@ -177,16 +177,41 @@ SHORT_WAY void read_numbers(const struct shape *shape, struct span line, unsigne
     record->duration = (int64_t)(back >> 32) * NS_PER_US;
 }
 
-/* A descriptor of one or two digits, or else whatever the call has. */
-SHORT_WAY void read_common_arguments(struct record *record, unsigned flags)
+/* A path with no escape in it, from after its opening quote. */
+SHORT_WAY bool read_plain_path(const char *path, struct record *record)
 {
-    const unsigned char *text = (const unsigned char *)record->arguments.data;
-    unsigned first = text[0] - (unsigned)'0', second = text[1] - (unsigned)'0', two = second < 10;
-    unsigned char next = text[1 + two];
-    if ((flags & (SYSCALL_PATH | SYSCALL_FUTEX)) || first > 9 || next >= '0')
-        read_arguments(record);
-    else
+    const char *at = path, *end = span_end(record->arguments);
+    for (unsigned plain = 32; plain == 32 && at < end; at += plain) {
+        __m256i bytes = load32(at);
+        plain = _tzcnt_u32((unsigned)_mm256_movemask_epi8(
+            _mm256_or_si256(_mm256_cmpeq_epi8(bytes, _mm256_set1_epi8('"')),
+                            _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8('\\')))));
+    }
+    if (at >= end || *at != '"')
+        return false;
+    record->subject = hashed(span_between(path, at));
+    return true;
+}
+
+/* A descriptor of one or two digits, a plain path, or both. Returns whether that was all. */
+SHORT_WAY bool read_common_arguments(struct record *record, unsigned flags)
+{
+    const char *text = record->arguments.data;
+    unsigned first = (unsigned char)text[0] - (unsigned)'0';
+    unsigned second = (unsigned char)text[1] - (unsigned)'0', two = second < 10;
+    if (!(flags & SYSCALL_FD))
+        return (flags & SYSCALL_PATH) && *text == '"' && read_plain_path(text + 1, record);
+    if (first <= 9 && (unsigned char)text[1 + two] < '0') {
         record->fd = (int32_t)(two ? first * 10 + second : first);
+        text += 1 + two;
+    } else if (memcmp(text, "AT_FDCWD", 8) == 0 && (flags & SYSCALL_PATH)) {
+        record->fd = CWD_FD;
+        text += 8;
+    } else {
+        return false;
+    }
+    return !(flags & SYSCALL_PATH) ||
+           (memcmp(text, ", \"", 3) == 0 && read_plain_path(text + 3, record));
 }
 
 SHORT_WAY bool read_common_line(struct span line, const struct shape *shape,
@@ -220,8 +245,9 @@ SHORT_WAY bool read_common_line(struct span line, const struct shape *shape,
     } else {
         read_ending(body, record);
     }
-    if (!resumed && (syscall->flags & (SYSCALL_FD | SYSCALL_PATH | SYSCALL_FUTEX)))
-        read_common_arguments(record, syscall->flags);
+    if (!resumed && (syscall->flags & (SYSCALL_FD | SYSCALL_PATH | SYSCALL_FUTEX)) &&
+        !read_common_arguments(record, syscall->flags))
+        read_arguments(record);
     /* On stderr, a write to the terminal may have its own output inside it. */
     return layout->bare_ids || record->fd > 2 || !(syscall->flags & SYSCALL_PRINTS);
 }

@@ -1,10 +1,11 @@
 #include "parsers/strace/names.h"
 
+#include "base/pages.h"
 #include "parsers/strace/arguments.h"
 
 struct names *names_new(struct labels *labels)
 {
-    struct names *names = xcalloc(1, sizeof *names);
+    struct names *names = pages_alloc(sizeof *names);
     names->labels = labels;
     names->fd_dimension = labels_dimension(labels, SPAN("fd"));
     return names;
@@ -13,7 +14,7 @@ struct names *names_new(struct labels *labels)
 void names_free(struct names *names)
 {
     buffer_free(&names->scratch);
-    free(names);
+    pages_free(names, sizeof *names);
 }
 
 /* Takes each leading ".." off *name and a folder off *base: find(1) climbs back that way, and its
@@ -60,6 +61,9 @@ value_id name_text(struct names *names, dimension dim, value_id folder, struct h
         folder = NO_VALUE;
     struct cached_text *entry = &names->texts[escaped.hash % TEXT_CACHE_SIZE];
     uint32_t hash = (uint32_t)(escaped.hash >> 32);
+    /* A name such as README recurs in many folders. */
+    if (entry->hash == hash && entry->folder != folder)
+        entry = &names->texts[(escaped.hash + hash_integer(folder)) % TEXT_CACHE_SIZE];
     if (entry->hash == hash && entry->folder == folder && entry->dim == dim &&
         span_equal((struct span){entry->ending, entry->length}, text))
         return entry->value;

@@ -58,6 +58,7 @@ static ALWAYS_INLINE set_id name_row(struct names *names, struct row_labels key)
     uint32_t start =
         (key.thread * 0x9e3779b1U + key.op * 0x85ebca6bU + key.error * 0xc2b2ae35U) >> 14;
     struct cached_set *entry = &names->sets[(start + key.object) % SET_CACHE_SIZE];
+    __builtin_prefetch(&names->sets[(start + key.object + 8) % SET_CACHE_SIZE]);
     if (UNLIKELY((entry->key.thread ^ key.thread) | (entry->key.op ^ key.op) |
                  (entry->key.object ^ key.object) | (entry->key.error ^ key.error)))
         *entry = (struct cached_set){key, make_row_set(names, key)};

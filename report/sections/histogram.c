@@ -83,20 +83,35 @@ static bool is_shown_already(const struct document *document, const struct group
     return false;
 }
 
+/* The leading groups' bins, then the counts of the whole focus. The caller frees them. */
+static struct bin_total *measure_bins(const struct summary *summary, const struct grouping *leading,
+                                      const struct edges *edges)
+{
+    size_t sets = summary->view->labels->set_count, bins = edges->count - 1, rest = leading->count;
+    struct grouping with_rest = {.count = rest + 1, .group_of = xcalloc(sets, sizeof(uint32_t))};
+    for (size_t set = 0; set < sets; set++)
+        with_rest.group_of[set] =
+            summary->focus->selected[set] ? MIN(leading->group_of[set], (uint32_t)rest) : NO_GROUP;
+    struct bin_total *totals =
+        group_histograms(summary->view, &with_rest, edges->items, edges->count);
+    for (size_t i = 0; i < rest * bins; i++)
+        totals[rest * bins + i % bins].count += totals[i].count;
+    free(with_rest.group_of);
+    return totals;
+}
+
 void describe_histograms(struct document *document, const struct report *report)
 {
     const struct summary *summary = report->summary;
-    uint32_t whole = grouping_find_kind(summary->totals, summary->focus_kind);
-    if (whole == NO_GROUP || is_shown_already(document, &summary->groups->query))
+    if (grouping_find_kind(summary->totals, summary->focus_kind) == NO_GROUP ||
+        is_shown_already(document, &summary->groups->query))
         return;
     struct edges edges = histogram_edges(summary->focus, &summary->extent);
     size_t bins = edges.count - 1, count = 1;
     struct grouping leading = leading_groups(summary);
-    struct bin_total *of_kinds =
-        group_histograms(summary->view, summary->totals, edges.items, edges.count);
-    struct bin_total *of_groups =
-        group_histograms(summary->view, &leading, edges.items, edges.count);
-    struct histogram histograms[1 + GROUPS_BESIDE] = {histogram_of(&of_kinds[whole * bins], bins)};
+    struct bin_total *of_groups = measure_bins(summary, &leading, &edges);
+    struct histogram histograms[1 + GROUPS_BESIDE] = {
+        histogram_of(&of_groups[leading.count * bins], bins)};
     if (histograms[0].count > 0) {
         struct section *section = document_section(document, "histogram", "Latency of %s",
                                                    summary->focus_kind == KIND_WORK   ? "work"
@@ -111,6 +126,5 @@ void describe_histograms(struct document *document, const struct report *report)
         }
         add_rows(table, histograms, count, &edges, summary->view->unit);
     }
-    free(of_kinds);
     free(of_groups);
 }

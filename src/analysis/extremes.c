@@ -102,30 +102,39 @@ static int slower_first(const void *left, const void *right, void *context)
                                         : ORDER(a->bytes, b->bytes);
 }
 
+struct contest {
+    struct ranking rankings[MAX_WORKERS];
+    int64_t floors[MAX_WORKERS]; /* below which an event cannot place */
+};
+
 static void offer_events(void *context, unsigned worker, const struct batch *batch)
 {
-    struct ranking *ranking = (struct ranking *)context + worker;
-    const struct event *last = ranking_last(ranking);
-    int64_t floor = last ? last->latency : 0;
+    struct contest *contest = context;
+    struct ranking *ranking = &contest->rankings[worker];
+    int64_t floor = contest->floors[worker];
     for (size_t i = 0; i < batch->count; i++)
         if (UNLIKELY(batch->latency[i] >= floor))
             ranking_offer(ranking,
                           &(struct event){batch->labels[i], batch->end[i], batch->latency[i],
                                           batch_value(batch, COLUMN_BYTES, i),
                                           batch_value(batch, COLUMN_LOG_LINE, i)});
+    const struct event *last = ranking_last(ranking);
+    contest->floors[worker] = last ? last->latency : 0;
 }
 
 struct event *view_slowest(const struct view *view, size_t limit, size_t *count)
 {
-    struct ranking rankings[MAX_WORKERS];
+    struct contest contest = {0};
+    struct ranking *rankings = contest.rankings;
     for (size_t i = 0; i < MAX_WORKERS; i++)
         rankings[i] = ranking_new(sizeof(struct event), limit, slower_first, NULL);
     view_scan(view, &(struct scan){.rows = SCAN_EVENTS,
                                    .columns = COLUMN_BIT(COLUMN_END) | COLUMN_BIT(COLUMN_BYTES) |
                                               COLUMN_BIT(COLUMN_LOG_LINE),
                                    .parallel = true,
+                                   .floors = contest.floors,
                                    .visit = offer_events,
-                                   .context = rankings});
+                                   .context = &contest});
     for (size_t i = 1; i < MAX_WORKERS; i++) {
         struct event *events = ranking_finish(&rankings[i], count);
         for (size_t j = 0; j < *count; j++)

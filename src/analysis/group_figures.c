@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "analysis/groups.h"
+#include "analysis/locate.h"
 #include "analysis/scan.h"
 #include "base/number.h"
 #include "base/parallel.h"
@@ -100,18 +101,10 @@ uint32_t grouping_find_kind(const struct grouping *grouping, enum kind kind)
 
 struct binning {
     const struct grouping *grouping;
-    const int64_t *edges;
     size_t bins;
+    struct row_locator locator;
     struct bin_total *totals[MAX_WORKERS];
 };
-
-static size_t bin_of(const int64_t *edges, size_t bins, int64_t latency)
-{
-    size_t bin = 0;
-    for (size_t left = bins; left > 1; left -= left / 2)
-        bin += edges[bin + left / 2] <= latency ? left / 2 : 0;
-    return bin;
-}
 
 static void add_to_bins(void *context, unsigned worker, const struct batch *batch)
 {
@@ -121,22 +114,24 @@ static void add_to_bins(void *context, unsigned worker, const struct batch *batc
         binning->totals[worker] =
             xcalloc(binning->grouping->count * bins, sizeof(struct bin_total));
     struct bin_total *totals = binning->totals[worker];
-    for (size_t i = 0; i < batch->count; i++) {
-        uint32_t group = binning->grouping->group_of[batch->labels[i]];
-        if (group >= binning->grouping->count ||
-            (batch->buckets && !bucket_has_distribution(batch->buckets[i])))
+    const struct batch rows = *batch; /* copies, which writes to the totals cannot alias */
+    const struct grouping grouping = *binning->grouping;
+    for (size_t i = 0; i < rows.count; i++) {
+        uint32_t group = grouping.group_of[rows.labels[i]];
+        if (group >= grouping.count || (rows.buckets && !bucket_has_distribution(rows.buckets[i])))
             continue;
         struct bin_total *total =
-            &totals[group * bins + bin_of(binning->edges, bins, batch->latency[i])];
-        total->count += batch_weight(batch, i);
-        total->sum += batch_sum(batch, i);
+            &totals[group * bins + locate_row(&binning->locator, rows.latency[i])];
+        total->count += batch_weight(&rows, i);
+        total->sum += batch_sum(&rows, i);
     }
 }
 
 struct bin_total *group_histograms(const struct view *view, const struct grouping *grouping,
                                    const int64_t *edges, size_t edge_count)
 {
-    struct binning binning = {grouping, edges, edge_count - 1};
+    struct binning binning = {grouping, edge_count - 1};
+    row_locator_init(&binning.locator, edges, binning.bins);
     size_t cells = grouping->count * binning.bins;
     struct bin_total *totals = binning.totals[0] = xcalloc(cells, sizeof *totals);
     if (cells > 0)
@@ -185,6 +180,7 @@ int64_t *group_column_sums(const struct view *view, const struct grouping *group
                                        .columns = COLUMN_BIT(which),
                                        .required = COLUMN_BIT(which),
                                        .parallel = true,
+                                       .group_of = grouping->group_of,
                                        .visit = add_column,
                                        .context = &summing});
     for (size_t worker = 1; worker < MAX_WORKERS; worker++) {

@@ -109,7 +109,8 @@ static size_t gather_round(struct gathering *gathering, const size_t *rows, size
     if (used == 0)
         return end;
     gathering->items = xreallocarray(NULL, used, sizeof *gathering->items);
-    view_scan(query->view, &(struct scan){.visit = gather, .context = gathering});
+    view_scan(query->view,
+              &(struct scan){.group_of = query->narrow_to, .visit = gather, .context = gathering});
     for (size_t group = first; group < end; group++) {
         for (size_t i = 0; rows[group] > 0 && i < query->per_group; i++) {
             int64_t *rank = &ranks[group * query->per_group + i];

@@ -17,6 +17,7 @@ struct rank_query {
     size_t group_count;
     size_t per_group; /* at most MAX_RANKS */
     enum bucket_side side;
+    const uint32_t *narrow_to; /* group_of, if that leaves out rows of the view; else NULL */
     /* Optional: by kind, per_group ranks within all groups of that kind together, or NULL for a
      * kind that has none. Only where can_resolve_wholes says so. */
     int64_t *wholes[KIND_COUNT];

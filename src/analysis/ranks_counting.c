@@ -157,8 +157,10 @@ static void first_pass(struct counting *counting, int64_t *ranks)
 {
     const struct rank_query *query = counting->query;
     counting->counts_length = table_cells(counting);
-    view_scan(query->view,
-              &(struct scan){.parallel = true, .visit = count_cells_fastest, .context = counting});
+    view_scan(query->view, &(struct scan){.parallel = true,
+                                          .group_of = query->narrow_to,
+                                          .visit = count_cells_fastest,
+                                          .context = counting});
     add_up_wholes(counting);
     /* The wholes come first, so that their probes end their members' chains. */
     for (size_t kind = 0; kind < KIND_COUNT; kind++)
@@ -261,9 +263,10 @@ static void further_pass(struct counting *counting)
     counting->counts_length = 0;
     for (size_t i = 0; i < open; i++)
         counting->targets.items[i].probe = probe_for(counting, &counting->targets.items[i]);
-    view_scan(
-        counting->query->view,
-        &(struct scan){.parallel = true, .visit = count_in_probes_fastest, .context = counting});
+    view_scan(counting->query->view, &(struct scan){.parallel = true,
+                                                    .group_of = counting->query->narrow_to,
+                                                    .visit = count_in_probes_fastest,
+                                                    .context = counting});
     counting->targets.count = 0;
     for (size_t i = 0; i < open; i++)
         keep_if_open(counting, narrow_target(counting, counting->targets.items[i]));

@@ -1,5 +1,6 @@
 #include "analysis/scan.h"
 
+#include "analysis/groups.h"
 #include "base/map.h"
 #include "base/parallel.h"
 
@@ -18,6 +19,7 @@ struct walk {
     const struct view *view;
     const struct scan *scan;
     const struct rows *rows;
+    const uint8_t *selected; /* by set_id */
     bool all_sets;
     struct workspace *spaces[MAX_WORKERS];
 };
@@ -51,13 +53,32 @@ static int64_t *unpack(const struct walk *walk, struct workspace *space, const s
     return values;
 }
 
+/* Sets are numbered as they turn up, so a chunk's own range of them often settles it. */
+static bool may_hold(const struct walk *walk, const struct chunk *chunk, bool selected)
+{
+    const struct packed_column *sets = &chunk->packed[COLUMN_LABELS];
+    size_t reach = (size_t)(sets->high - sets->low) + 1;
+    if (walk->all_sets)
+        return selected;
+    return reach > (size_t)16 * CHUNK_ROWS || memchr(walk->selected + sets->low, selected, reach);
+}
+
 static size_t keep_selected(const struct walk *walk, struct workspace *space, size_t count)
 {
-    const uint8_t *selected = walk->view->selected;
-    size_t kept = 0;
-    for (size_t i = 0; i < count; i++) {
+    enum { RUN = 8 };
+    const uint8_t *selected = walk->selected;
+    const set_id *labels = space->labels;
+    size_t kept = 0, i = 0;
+    for (; i + RUN <= count; i += RUN) {
+#pragma GCC unroll 8
+        for (size_t row = i; row < i + RUN; row++) {
+            space->kept[kept] = (uint16_t)row;
+            kept += selected[labels[row]];
+        }
+    }
+    for (; i < count; i++) {
         space->kept[kept] = (uint16_t)i;
-        kept += selected[space->labels[i]];
+        kept += selected[labels[i]];
     }
     return kept;
 }
@@ -96,11 +117,10 @@ static size_t select_rows(const struct walk *walk, struct workspace *space,
     const struct view *view = walk->view;
     enum overlap latency = overlap_of(walk, chunk, COLUMN_LATENCY, view->min, view->max);
     enum overlap time = overlap_of(walk, chunk, COLUMN_END, view->from, view->to);
-    if (latency == OUTSIDE || time == OUTSIDE ||
-        chunk_column(chunk, COLUMN_LATENCY)->high < walk->scan->skip_below)
+    if (latency == OUTSIDE || time == OUTSIDE || !may_hold(walk, chunk, true))
         return 0;
     chunk_unpack_labels(chunk, space->labels);
-    if (walk->all_sets && latency == INSIDE && time == INSIDE)
+    if (latency == INSIDE && time == INSIDE && !may_hold(walk, chunk, false))
         return chunk->count;
     size_t kept = keep_selected(walk, space, chunk->count);
     if (kept > 0 && latency == PARTLY)
@@ -115,17 +135,25 @@ static size_t select_rows(const struct walk *walk, struct workspace *space,
 static const int64_t *selected_values(const struct walk *walk, struct workspace *space,
                                       const struct chunk *chunk, column which, size_t count)
 {
-    int64_t *values = unpack(walk, space, chunk, which);
-    if (count < chunk->count)
+    if (count == chunk->count)
+        return unpack(walk, space, chunk, which);
+    int64_t *values = column_space(space, which);
+    if (which == COLUMN_END && walk->view->store->clock == CLOCK_NONE) {
         for (size_t i = 0; i < count; i++)
-            values[i] = values[space->kept[i]];
+            values[i] = chunk->first_row + space->kept[i];
+    } else {
+        chunk_pick(chunk, which, space->kept, count, values);
+    }
     return values;
 }
 
 static void visit_chunk(struct walk *walk, size_t index, unsigned worker)
 {
     const struct chunk *chunk = walk->rows->chunks.items[index];
-    if (walk->scan->required & ~chunk->present)
+    int64_t floor =
+        MAX(walk->scan->skip_below, walk->scan->floors ? walk->scan->floors[worker] : 0);
+    if (chunk_column(chunk, COLUMN_LATENCY)->high < floor ||
+        (walk->scan->required & ~chunk->present))
         return;
     struct workspace *space = workspace_of(walk, worker);
     struct batch batch = {.count = select_rows(walk, space, chunk), .sequence = index};
@@ -189,13 +217,24 @@ static void visit_buckets(struct walk *walk)
     }
 }
 
+/* The view's sets that are in a group. The caller frees the result. */
+static uint8_t *select_grouped(const struct view *view, const uint32_t *group_of)
+{
+    uint8_t *selected = xmalloc(view->labels->set_count);
+    for (size_t set = 0; set < view->labels->set_count; set++)
+        selected[set] = view->selected[set] & (group_of[set] != NO_GROUP);
+    return selected;
+}
+
 void view_scan(const struct view *view, const struct scan *scan)
 {
     const struct store *store = view->store;
+    uint8_t *grouped = scan->group_of ? select_grouped(view, scan->group_of) : NULL;
     struct walk walk = {.view = view,
                         .scan = scan,
                         .rows = scan->rows == SCAN_UNMEASURED ? &store->unmeasured : &store->events,
-                        .all_sets = !memchr(view->selected, 0, view->labels->set_count)};
+                        .selected = grouped ? grouped : view->selected};
+    walk.all_sets = !memchr(walk.selected, 0, view->labels->set_count);
     if (scan->rows != SCAN_BUCKETS)
         parallel_for(scan->parallel ? view->workers : 1,
                      (walk.rows->chunks.count + CHUNKS_PER_TASK - 1) / CHUNKS_PER_TASK,
@@ -207,6 +246,7 @@ void view_scan(const struct view *view, const struct scan *scan)
             free(walk.spaces[worker]->columns[which]);
         free(walk.spaces[worker]);
     }
+    free(grouped);
 }
 
 bool view_has_operations(const struct view *view)
@@ -218,7 +258,7 @@ bool view_has_operations(const struct view *view)
             return true;
     if (!memchr(view->selected, 1, view->labels->set_count))
         return false;
-    struct walk walk = {.view = view, .scan = &(struct scan){0}, .rows = &store->events};
+    struct walk walk = {.view = view, .rows = &store->events, .selected = view->selected};
     struct workspace *space = workspace_of(&walk, 0);
     bool any = false;
     for (size_t i = 0; !any && i < store->events.chunks.count; i++)

@@ -50,6 +50,9 @@ struct scan {
     size_t stride;
     /* Chunks of events with no latency this high are passed over without unpacking. */
     int64_t skip_below;
+    const int64_t *floors; /* if given, the same for each worker; its visits may raise it */
+    /* If given, events are visited only if their set is in one of a grouping's groups. */
+    const uint32_t *group_of;
     void (*visit)(void *context, unsigned worker, const struct batch *batch);
     void *context;
 };

@@ -42,32 +42,32 @@ static ALWAYS_INLINE void narrow(const int64_t *restrict values, size_t count,
     for (size_t i = 0; i < count; i++) \
     values[i] = (result)(low + (offset))
 
-#define WIDEN(result)                                        \
-    do {                                                     \
-        const void *restrict from = packed->offsets;         \
-        uint64_t low = (uint64_t)packed->low;                \
-        if (packed->width == 0)                              \
-            WIDEN_EACH(result, 0);                           \
-        else if (packed->width == 1)                         \
-            WIDEN_EACH(result, ((const uint8_t *)from)[i]);  \
-        else if (packed->width == 2)                         \
-            WIDEN_EACH(result, ((const uint16_t *)from)[i]); \
-        else if (packed->width == 4)                         \
-            WIDEN_EACH(result, ((const uint32_t *)from)[i]); \
-        else                                                 \
-            WIDEN_EACH(result, ((const uint64_t *)from)[i]); \
+#define WIDEN(result, row)                                     \
+    do {                                                       \
+        const void *restrict from = packed->offsets;           \
+        uint64_t low = (uint64_t)packed->low;                  \
+        if (packed->width == 0)                                \
+            WIDEN_EACH(result, 0);                             \
+        else if (packed->width == 1)                           \
+            WIDEN_EACH(result, ((const uint8_t *)from)[row]);  \
+        else if (packed->width == 2)                           \
+            WIDEN_EACH(result, ((const uint16_t *)from)[row]); \
+        else if (packed->width == 4)                           \
+            WIDEN_EACH(result, ((const uint32_t *)from)[row]); \
+        else                                                   \
+            WIDEN_EACH(result, ((const uint64_t *)from)[row]); \
     } while (0)
 
 static ALWAYS_INLINE void widen(const struct packed_column *packed, size_t count,
                                 int64_t *restrict values)
 {
-    WIDEN(int64_t);
+    WIDEN(int64_t, i);
 }
 
 static ALWAYS_INLINE void widen_labels(const struct packed_column *packed, size_t count,
                                        uint32_t *restrict values)
 {
-    WIDEN(uint32_t);
+    WIDEN(uint32_t, i);
 }
 
 VECTOR_TWINS(find_range, (const int64_t *values, size_t count, struct packed_column *out),
@@ -156,6 +156,13 @@ void chunk_unpack(const struct chunk *chunk, column which, int64_t *values)
     static const struct packed_column absent = {ABSENT, ABSENT, NULL, 0};
     const struct packed_column *packed = chunk_column(chunk, which);
     widen_fastest(packed ? packed : &absent, chunk->count, values);
+}
+
+void chunk_pick(const struct chunk *chunk, column which, const uint16_t *rows, size_t count,
+                int64_t *values)
+{
+    const struct packed_column *packed = chunk_column(chunk, which);
+    WIDEN(int64_t, rows[i]);
 }
 
 void chunk_unpack_labels(const struct chunk *chunk, uint32_t *sets)

@@ -81,5 +81,8 @@ void rows_free(struct rows *rows);
 const struct packed_column *chunk_column(const struct chunk *chunk, column which);
 /* Writes chunk->count values. */
 void chunk_unpack(const struct chunk *chunk, column which, int64_t *values);
+/* Writes the values of the `count` listed rows. The chunk must have the column. */
+void chunk_pick(const struct chunk *chunk, column which, const uint16_t *rows, size_t count,
+                int64_t *values);
 void chunk_unpack_labels(const struct chunk *chunk, uint32_t *sets);
 void chunk_shift_times(struct chunk *chunk, int64_t shift);
