@@ -81,6 +81,8 @@ static void place_rows(struct part *part, const struct batch *batch, size_t firs
                        struct place *restrict places)
 {
     const struct adding *adding = part->adding;
+    uint16_t row_of[RUN_ROWS];
+    locate_rows(&adding->rows, batch->latency + first, count, row_of);
     for (size_t n = 0, i = first; n < count; n++, i++) {
         if (UNLIKELY(batch->end[i] < part->at.from || batch->end[i] >= part->at.to))
             part->at = column_at(adding, batch->end[i]);
@@ -88,7 +90,7 @@ static void place_rows(struct part *part, const struct batch *batch, size_t firs
             __builtin_prefetch(&adding->set_of[batch->labels[i + RUN_ROWS]]);
         uint64_t set = adding->set_of[batch->labels[i]];
         uint64_t flags = UNLIKELY(batch->buckets) ? cube_row_of(batch, i, adding->set_of).flags : 0;
-        size_t y = locate_row(&adding->rows, batch->latency[i]);
+        size_t y = row_of[n];
         places[n].key =
             set << SET_SHIFT | flags << FLAGS_SHIFT | part->at.first << COLUMN_SHIFT | y;
         places[n].shortcut =

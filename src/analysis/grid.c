@@ -94,15 +94,15 @@ static void add_events(const struct filling *filling, struct tally *tally,
     const struct batch rows = *batch; /* copies, which writes to the cells cannot alias */
     const uint8_t *slot_of = filling->slot_of;
     const size_t slots = filling->slots;
-    size_t x = 0;
-    for (size_t i = 0; i < rows.count; i++) {
+    uint16_t row_of[CHUNK_ROWS];
+    locate_rows(&filling->rows, rows.latency, rows.count, row_of);
+    for (size_t i = 0, x = 0; i < rows.count; i++) {
         size_t slot = slot_of ? slot_of[rows.labels[i]] : 0;
         if (slot >= slots)
             continue;
         int64_t latency = rows.latency[i], weight = batch_weight(&rows, i);
         x = locate_near(axes.time_edges, axes.columns, rows.end[i], x);
-        size_t row = locate_row(&filling->rows, latency);
-        struct bin_total *cell = &tally->cells[(slot * axes.columns + x) * axes.rows + row];
+        struct bin_total *cell = &tally->cells[(slot * axes.columns + x) * axes.rows + row_of[i]];
         cell->count += weight;
         cell->sum += latency * weight;
     }

@@ -116,12 +116,13 @@ static void add_to_bins(void *context, unsigned worker, const struct batch *batc
     struct bin_total *totals = binning->totals[worker];
     const struct batch rows = *batch; /* copies, which writes to the totals cannot alias */
     const struct grouping grouping = *binning->grouping;
+    uint16_t bin_of[CHUNK_ROWS];
+    locate_rows(&binning->locator, rows.latency, rows.count, bin_of);
     for (size_t i = 0; i < rows.count; i++) {
         uint32_t group = grouping.group_of[rows.labels[i]];
         if (group >= grouping.count || (rows.buckets && !bucket_has_distribution(rows.buckets[i])))
             continue;
-        struct bin_total *total =
-            &totals[group * bins + locate_row(&binning->locator, rows.latency[i])];
+        struct bin_total *total = &totals[group * bins + bin_of[i]];
         total->count += batch_weight(&rows, i);
         total->sum += batch_sum(&rows, i);
     }

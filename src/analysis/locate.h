@@ -2,6 +2,7 @@
  * cells absorb what lies beyond. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -41,32 +42,17 @@ static inline size_t locate_near(const int64_t *edges, size_t cells, int64_t val
                                                                      : locate(edges, cells, value);
 }
 
-/* For latencies: a table gives the first row that each fine bin can lie in. Borrows the edges. */
+/* For latencies: tables give the first row that each fine bin can lie in, and that row's upper
+ * edge. Borrows the edges, of at most UINT16_MAX rows. */
 struct row_locator {
     const int64_t *edges;
-    size_t last;
+    size_t rows;
+    bool crowded; /* some bin has more than one edge inside it */
     uint16_t first_row[FINE_BINS];
+    int64_t next_edge[FINE_BINS];
 };
 
-static inline void row_locator_init(struct row_locator *locator, const int64_t *edges, size_t rows)
-{
-    locator->edges = edges;
-    locator->last = rows - 1;
-    size_t row = 0;
-    for (size_t bin = 0; bin < FINE_BINS; bin++) {
-        while (row < MIN(locator->last, UINT16_MAX) && edges[row + 1] <= fine_bin_low(bin))
-            row++;
-        locator->first_row[bin] = (uint16_t)row;
-    }
-}
-
-static inline size_t locate_row(const struct row_locator *locator, int64_t latency)
-{
-    size_t row = locator->first_row[fine_bin(latency)];
-    /* Without a branch: round latencies often sit on an edge inside their bin, and unpredictably.
-     */
-    row += (size_t)((locator->edges[row + 1] <= latency) & (row < locator->last));
-    while (UNLIKELY(locator->edges[row + 1] <= latency) && row < locator->last)
-        row++;
-    return row;
-}
+void row_locator_init(struct row_locator *locator, const int64_t *edges, size_t rows);
+/* Writes the row of each of `count` latencies. */
+void locate_rows(const struct row_locator *locator, const int64_t *latencies, size_t count,
+                 uint16_t *rows);

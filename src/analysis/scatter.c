@@ -24,11 +24,11 @@ static void visit(void *context, unsigned worker, const struct batch *batch)
     if (!thinning->cells[worker])
         thinning->cells[worker] = pages_alloc(axes.columns * axes.rows * sizeof(slot_counts));
     slot_counts *cells = thinning->cells[worker];
-    size_t x = 0;
-    for (size_t i = 0; i < rows.count; i++) {
+    uint16_t row_of[CHUNK_ROWS];
+    locate_rows(&thinning->rows, rows.latency, rows.count, row_of);
+    for (size_t i = 0, x = 0; i < rows.count; i++) {
         x = locate_near(axes.time_edges, axes.columns, rows.end[i], x);
-        cells[x * axes.rows + locate_row(&thinning->rows, rows.latency[i])]
-             [slot_of[rows.labels[i]]]++;
+        cells[x * axes.rows + row_of[i]][slot_of[rows.labels[i]]]++;
     }
 }
 
