@@ -9,11 +9,12 @@
 #define STACK_HEIGHT 240
 #define BESIDE_HEIGHT 110
 
-enum population { ALL, SLOWEST, REST, POPULATIONS };
-
-static int64_t time_in(const struct stage_part *part, enum population population)
+static struct short_text share_text(const struct stage_profile *profile,
+                                    enum stage_population population, size_t part)
 {
-    return population == ALL ? part->all : population == SLOWEST ? part->slowest : part->rest;
+    int64_t shares[COLUMN_LIMIT + 1];
+    stage_profile_shares(profile, population, shares);
+    return format_share((double)shares[part], shares[part] == ABSENT ? 0 : 1000);
 }
 
 static colour part_colour(const struct stage_profile *profile, size_t index)
@@ -46,8 +47,7 @@ static double draw_key(struct canvas *canvas, double top, const struct stage_pro
                         mean_text(part->slowest, profile->slowest_count, unit).text,
                         mean_text(part->rest, profile->count - profile->slowest_count, unit).text);
         else
-            strings_add(&names, "%s %s", part->name,
-                        format_share((double)part->all, (double)profile->all).text);
+            strings_add(&names, "%s %s", part->name, share_text(profile, STAGES_ALL, i).text);
         entries[names.count - 1] =
             (struct key_entry){names.items[names.count - 1], part_colour(profile, i)};
     }
@@ -70,7 +70,7 @@ static void draw_segment(struct canvas *canvas, struct box box, colour fill, con
 }
 
 static double draw_bar(struct canvas *canvas, double top, const struct stage_profile *profile,
-                       enum population population, enum unit unit)
+                       enum stage_population population, enum unit unit)
 {
     static const char *const names[] = {"all", "slowest tenth", "the rest"};
     const int64_t counts[] = {profile->count, profile->slowest_count,
@@ -86,7 +86,7 @@ static double draw_bar(struct canvas *canvas, double top, const struct stage_pro
                   mean_text(totals[population], counts[population], unit).text);
     for (size_t i = 0; i < profile->parts.count && whole > 0; i++) {
         const struct stage_part *part = &profile->parts.items[i];
-        double time = (double)time_in(part, population);
+        double time = (double)stage_part_time(part, population);
         if (part->beside || time == 0)
             continue;
         double left = round(BAR_LEFT + (BAR_RIGHT - BAR_LEFT) * before / whole);
@@ -94,7 +94,7 @@ static double draw_bar(struct canvas *canvas, double top, const struct stage_pro
         double right = round(BAR_LEFT + (BAR_RIGHT - BAR_LEFT) * MIN(before / whole, 1));
         if (right > left)
             draw_segment(canvas, (struct box){left, top, right - left, BAR_HEIGHT},
-                         part_colour(profile, i), part->name, format_share(time, whole));
+                         part_colour(profile, i), part->name, share_text(profile, population, i));
     }
     return top + BAR_HEIGHT + 8;
 }
@@ -218,7 +218,8 @@ double draw_stages(struct canvas *canvas, const struct scene *scene)
     double y = draw_scene_title(canvas, scene, profile->count);
     y = draw_heading(canvas, y, "Stages", detail, NULL);
     y = draw_key(canvas, y - 4, profile, false, scene->focus->unit);
-    for (enum population population = ALL; population < POPULATIONS; population++)
+    for (enum stage_population population = STAGES_ALL; population < STAGE_POPULATIONS;
+         population++)
         y = draw_bar(canvas, y, profile, population, scene->focus->unit);
     y = draw_over_time(canvas, y + 14, scene, profile);
     return draw_scene_notes(

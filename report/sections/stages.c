@@ -38,40 +38,12 @@ static const char *meaning_of(const struct store *store, const struct stage_part
     return NULL;
 }
 
-enum population { ALL, SLOWEST, REST, POPULATIONS };
-
 struct breakdown {
     const struct view *view;
     struct stage_profile profile;
     size_t stacked; /* the parts that are not beside the latency */
-    int64_t shares[POPULATIONS][COLUMN_LIMIT + 1];
+    int64_t shares[STAGE_POPULATIONS][COLUMN_LIMIT + 1];
 };
-
-static int64_t time_in(const struct stage_part *part, enum population population)
-{
-    return population == ALL ? part->all : population == SLOWEST ? part->slowest : part->rest;
-}
-
-static int64_t whole_of(const struct stage_profile *profile, enum population population)
-{
-    return population == ALL       ? profile->all
-           : population == SLOWEST ? profile->slowest
-                                   : profile->rest;
-}
-
-/* Rounds running totals rather than each share, so that the stacked ones add up to 100.0%. */
-static void round_shares(struct breakdown *breakdown, enum population population)
-{
-    int64_t whole = whole_of(&breakdown->profile, population), time = 0, given = 0;
-    for (size_t i = 0; i < breakdown->profile.parts.count; i++) {
-        int64_t *share = &breakdown->shares[population][i];
-        if (i >= breakdown->stacked)
-            time = given = 0;
-        time += time_in(&breakdown->profile.parts.items[i], population);
-        *share = whole > 0 ? scale_rounded(time, WHOLE_SHARE, whole) - given : ABSENT;
-        given += *share;
-    }
-}
 
 static double percent(int64_t share)
 {
@@ -86,18 +58,30 @@ static void add_share(struct table *table, int64_t share)
         table_printf(table, "%.1f%%", percent(share));
 }
 
+static bool is_within(const struct breakdown *breakdown, size_t part, column outer)
+{
+    column stage = breakdown->profile.parts.items[part].stage;
+    while (stage != outer && stage != COLUMN_LATENCY)
+        stage = stage_parent(breakdown->view->store, stage);
+    return stage == outer;
+}
+
 /* The time of a stage together with the stages inside it. */
 static int64_t time_within(const struct breakdown *breakdown, column outer)
 {
     int64_t time = 0;
-    for (size_t i = 0; i < breakdown->stacked; i++) {
-        const struct stage_part *part = &breakdown->profile.parts.items[i];
-        column stage = part->stage;
-        while (stage != outer && stage != COLUMN_LATENCY)
-            stage = stage_parent(breakdown->view->store, stage);
-        time += stage == outer ? part->all : 0;
-    }
+    for (size_t i = 0; i < breakdown->stacked; i++)
+        time += is_within(breakdown, i, outer) ? breakdown->profile.parts.items[i].all : 0;
     return time;
+}
+
+/* Its share likewise, as the table's rows add up. */
+static int64_t share_within(const struct breakdown *breakdown, column outer)
+{
+    int64_t share = 0;
+    for (size_t i = 0; i < breakdown->stacked; i++)
+        share += is_within(breakdown, i, outer) ? breakdown->shares[STAGES_ALL][i] : 0;
+    return share;
 }
 
 /* The part that stands for the stage directly inside `parent` with the most time, or NULL. */
@@ -125,10 +109,8 @@ static void put_stage(struct buffer *text, const struct breakdown *breakdown,
                       const struct stage_part *part, const char *verdict)
 {
     const struct store *store = breakdown->view->store;
-    buffer_printf(
-        text, "%s %s, with %s of the time", store->columns[part->stage].name, verdict,
-        format_share((double)time_within(breakdown, part->stage), (double)breakdown->profile.all)
-            .text);
+    buffer_printf(text, "%s %s, with %.1f%% of the time", store->columns[part->stage].name, verdict,
+                  percent(share_within(breakdown, part->stage)));
     put_meaning(text, store, part);
 }
 
@@ -142,7 +124,7 @@ static void say_what_dominates(struct section *section, const struct breakdown *
     bool dominates = time_within(breakdown, outer->stage) >= unmeasured->all;
     if (!dominates) {
         buffer_printf(&text, "The largest part, %.1f%%, is unmeasured",
-                      percent(breakdown->shares[ALL][breakdown->stacked - 1]));
+                      percent(breakdown->shares[STAGES_ALL][breakdown->stacked - 1]));
         put_meaning(&text, breakdown->view->store, unmeasured);
         buffer_putc(&text, ' ');
     }
@@ -158,7 +140,8 @@ static void say_what_dominates(struct section *section, const struct breakdown *
 
 static void say_what_rises(struct section *section, const struct breakdown *breakdown)
 {
-    const int64_t *slowest = breakdown->shares[SLOWEST], *rest = breakdown->shares[REST];
+    const int64_t *slowest = breakdown->shares[STAGES_SLOWEST],
+                  *rest = breakdown->shares[STAGES_REST];
     size_t most = 0;
     if (slowest[0] == ABSENT || rest[0] == ABSENT || breakdown->stacked < 2)
         return;
@@ -231,7 +214,8 @@ static void add_parts(struct section *section, const struct breakdown *breakdown
             table_printf(table, "in %s", view->store->columns[parent].name);
         table_latency(table, part->all, view->unit);
         table_latency(table, scale_rounded(part->all, 1, profile->count), view->unit);
-        for (enum population population = ALL; population < POPULATIONS; population++)
+        for (enum stage_population population = STAGES_ALL; population < STAGE_POPULATIONS;
+             population++)
             add_share(table, breakdown->shares[population][i]);
         add_timeline(table, times, i, profile->parts.count, axes.columns);
     }
@@ -249,8 +233,9 @@ void describe_stages(struct document *document, const struct report *report)
     while (breakdown.stacked < profile->parts.count &&
            !profile->parts.items[breakdown.stacked].beside)
         breakdown.stacked++;
-    for (enum population population = ALL; population < POPULATIONS; population++)
-        round_shares(&breakdown, population);
+    for (enum stage_population population = STAGES_ALL; population < STAGE_POPULATIONS;
+         population++)
+        stage_profile_shares(profile, population, breakdown.shares[population]);
     struct section *section =
         document_section(document, "stages", "Where the time went: %s operation%s with stages",
                          format_count(profile->count).text, profile->count == 1 ? "" : "s");

@@ -270,6 +270,40 @@ void stage_profile_free(struct stage_profile *profile)
     *profile = (struct stage_profile){0};
 }
 
+int64_t stage_part_time(const struct stage_part *part, enum stage_population population)
+{
+    const int64_t times[] = {part->all, part->slowest, part->rest};
+    return times[population];
+}
+
+/* Rounds down, then gives what is missing to the largest remainders. */
+void stage_profile_shares(const struct stage_profile *profile, enum stage_population population,
+                          int64_t shares[COLUMN_LIMIT + 1])
+{
+    const int64_t wholes[] = {profile->all, profile->slowest, profile->rest};
+    const int64_t whole = wholes[population], whole_share = 1000;
+    double remainders[COLUMN_LIMIT + 1] = {0};
+    int64_t missing = whole > 0 ? whole_share : 0;
+    for (size_t i = 0; i < profile->parts.count; i++) {
+        int64_t time = stage_part_time(&profile->parts.items[i], population);
+        if (whole == 0 || profile->parts.items[i].beside) {
+            shares[i] = whole > 0 ? scale_rounded(time, whole_share, whole) : ABSENT;
+            continue;
+        }
+        double exact = (double)time * (double)whole_share / (double)whole;
+        shares[i] = (int64_t)exact;
+        remainders[i] = exact - (double)shares[i];
+        missing -= shares[i];
+    }
+    for (; missing > 0; missing--) {
+        size_t largest = 0;
+        for (size_t i = 1; i < profile->parts.count; i++)
+            largest = remainders[i] > remainders[largest] ? i : largest;
+        shares[largest]++;
+        remainders[largest] = -1;
+    }
+}
+
 struct timeline {
     struct stage_tree tree;
     const struct stage_profile *profile;

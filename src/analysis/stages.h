@@ -8,6 +8,8 @@
 
 #include "analysis/grid.h"
 
+enum stage_population { STAGES_ALL, STAGES_SLOWEST, STAGES_REST, STAGE_POPULATIONS };
+
 struct stage_part {
     char *name;
     bool beside;
@@ -25,6 +27,13 @@ struct stage_profile {
 
 struct stage_profile stage_profile_measure(const struct view *view);
 void stage_profile_free(struct stage_profile *profile);
+
+int64_t stage_part_time(const struct stage_part *part, enum stage_population population);
+
+/* Writes each part's share of the population's latency, in tenths of a percent; ABSENT if that is
+ * 0. They are rounded so that those of the stacked parts add up to 100.0%. */
+void stage_profile_shares(const struct stage_profile *profile, enum stage_population population,
+                          int64_t shares[COLUMN_LIMIT + 1]);
 
 /* The time of each part in each column of `axes`, indexed by column * parts.count + part. The
  * caller frees it. */
