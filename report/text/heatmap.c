@@ -91,6 +91,12 @@ void heatmaps_line(struct buffer *out, const char *text, struct text_style style
 {
     struct buffer safe = {0};
     escape_terminal(&safe, text, style.charset);
+    /* Two blanks part a line's items. Half of one could read as another number. */
+    for (const char *gap; text_width(buffer_text(&safe)) > style.width &&
+                          (gap = span_find_last(buffer_span(&safe), "  "));) {
+        safe.length = (size_t)(gap - safe.data);
+        safe.data[safe.length] = '\0';
+    }
     while (text_width(buffer_text(&safe)) > style.width) {
         size_t excess = text_width(safe.data) - style.width;
         safe.length -= MIN((excess + 1) / 2, safe.length);

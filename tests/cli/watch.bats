@@ -140,9 +140,11 @@ terminal() {
     same "$(terminal display -p '#{alternate_on} #{cursor_flag}')" "1 0"
     contains "$(terminal capture-pane -pe)" "48;5;21m"
     contains "$(terminal capture-pane -pe)" "48;5;196m"
-    terminal resize-window -x 60 -y 16
+    terminal resize-window -x 56 -y 16
     eventually ", up to 50" terminal capture-pane -p
     contains "$(terminal capture-pane -p)" "Label: disk reads"
+    # A figure that does not fit is dropped, not cut.
+    terminal capture-pane -p | grep -qE '^Window .* average ~[0-9.]+ .s$'
     terminal send-keys C-c
     eventually "status 0" terminal capture-pane -p
     same "$(terminal display -p '#{alternate_on} #{cursor_flag} #{wrap_flag}')" "0 1 1"
