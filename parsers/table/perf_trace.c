@@ -129,11 +129,16 @@ static struct span file_of(struct span arguments)
     return span_starts(path, "/") || span_starts(path, ".") ? path : SPAN("");
 }
 
+struct thread {
+    struct unfinished pending; /* its interrupted call; labels 0 if it has none */
+    int64_t latest_start;
+};
+
 struct tracer {
     struct reader *reader;
     struct syscall_index *syscalls;
-    struct map pending_of;            /* from a thread to 1 + its index in `pending` */
-    ARRAY(struct unfinished) pending; /* each thread's interrupted call; labels 0 if it has none */
+    struct map thread_index; /* from a thread's id to 1 + its index in `threads` */
+    ARRAY(struct thread) threads;
     int64_t now, calls;
 };
 
@@ -156,14 +161,14 @@ static set_id label_call(struct reader *reader, const struct call *call, unsigne
     return labels_add(labels, set, DIM_FILE, file_of(call->arguments));
 }
 
-static struct unfinished *pending_call(struct tracer *tracer, int64_t thread)
+static struct thread *find_thread(struct tracer *tracer, int64_t id)
 {
-    uint64_t *index = map_insert(&tracer->pending_of, (uint64_t)thread);
+    uint64_t *index = map_insert(&tracer->thread_index, (uint64_t)id);
     if (*index == 0) {
-        *ARRAY_PUSH(&tracer->pending) = (struct unfinished){0};
-        *index = tracer->pending.count;
+        *ARRAY_PUSH(&tracer->threads) = (struct thread){0};
+        *index = tracer->threads.count;
     }
-    return &tracer->pending.items[*index - 1];
+    return &tracer->threads.items[*index - 1];
 }
 
 static void add_finished(struct tracer *tracer, const struct call *call, unsigned flags, set_id set,
@@ -188,12 +193,24 @@ static void add_finished(struct tracer *tracer, const struct call *call, unsigne
         store_set(reader->store, COLUMN_READY, span_starts(call->result, "0") ? 0 : value);
 }
 
+/* perf reads one CPU's events after another's, so those of a thread that moves may be swapped. */
+static void note_start(struct tracer *tracer, struct thread *thread, const struct call *call)
+{
+    if (call->start < thread->latest_start)
+        reader_warn(tracer->reader,
+                    "perf printed some of a thread's calls out of order, and may have lost or "
+                    "mismatched their durations; record with perf trace --sort-events");
+    thread->latest_start = MAX(thread->latest_start, call->start);
+    tracer->now = MAX(tracer->now, call->start + MAX(call->duration, 0));
+}
+
 static void add_call(struct tracer *tracer, const struct call *call, int64_t line)
 {
     struct reader *reader = tracer->reader;
     const struct syscall *known = syscall_find(tracer->syscalls, call->name);
     unsigned flags = known ? known->flags : 0;
-    struct unfinished *pending = pending_call(tracer, call->thread);
+    struct thread *thread = find_thread(tracer, call->thread);
+    struct unfinished *pending = &thread->pending;
     bool resumes = call->continued && pending->labels != EMPTY_SET &&
                    span_is(call->name, labels_text_of(reader->labels, pending->labels, DIM_OP));
     set_id set = resumes ? pending->labels : label_call(reader, call, flags);
@@ -202,7 +219,7 @@ static void add_call(struct tracer *tracer, const struct call *call, int64_t lin
         store_add_unmeasured(reader->store, pending->labels, MAX(pending->start, 0));
     pending->labels = EMPTY_SET;
     if (call->start != UNKNOWN_TIME)
-        tracer->now = MAX(tracer->now, call->start + MAX(call->duration, 0));
+        note_start(tracer, thread, call);
     tracer->calls++;
     if (call->interrupted)
         *pending = (struct unfinished){set, call->start, ABSENT, line};
@@ -210,14 +227,19 @@ static void add_call(struct tracer *tracer, const struct call *call, int64_t lin
         add_finished(tracer, call, flags, set, line);
 }
 
+/* A call is over, though perf printed no end, if its thread began a later one. */
 static void add_unfinished(struct tracer *tracer)
 {
-    for (size_t i = 0; i < tracer->pending.count; i++) {
-        struct unfinished call = tracer->pending.items[i];
+    for (size_t i = 0; i < tracer->threads.count; i++) {
+        const struct thread *thread = &tracer->threads.items[i];
+        struct unfinished call = thread->pending;
         if (call.labels == EMPTY_SET)
             continue;
         call.waited = call.start == UNKNOWN_TIME ? ABSENT : tracer->now - call.start;
-        store_add_unfinished(tracer->reader->store, call);
+        if (call.start != UNKNOWN_TIME && call.start < thread->latest_start)
+            store_add_unmeasured(tracer->reader->store, call.labels, call.start);
+        else
+            store_add_unfinished(tracer->reader->store, call);
     }
 }
 
@@ -266,8 +288,8 @@ static bool read_trace(struct reader *reader)
     }
     add_unfinished(&tracer);
     free(tracer.syscalls);
-    free(tracer.pending.items);
-    map_free(&tracer.pending_of);
+    free(tracer.threads.items);
+    map_free(&tracer.thread_index);
     return tracer.calls > 0 ||
            reader_fail(reader, 0,
                        has_summary ? "a summary of perf trace -s, with no single calls; record "

@@ -82,6 +82,18 @@ BY_OP='[.groups[] | [.key[0], .count, .errors, .sum]] | sort'
     contains "$(<report.txt)" "Inside it pg_alloc is the largest stage"
 }
 
+@test "aliext4writeslower: words, table and figure give a stage the same share" {
+    {
+        sed -n 1,2p "$T/aliext4writeslower.txt"
+        echo '09:15:02 sdb1 dd 77 4096 0 100.00 19.86 13.70 4.90 10.57 48.90 29.66 0.00 big.dat'
+    } >shares.txt
+    latreport shares.txt -o out 2>/dev/null | tr -s ' \n' ' ' >report.txt
+    local share
+    share=$(grep -oP 'pg_alloc is the largest stage, with \K[0-9.]+%' report.txt)
+    contains "$(<report.txt)" "pg_alloc in write_begin 19.9 ms 19.9 ms $share"
+    same "$(grep -oP 'pg_alloc \K[0-9.]+%' out/stages.svg | sort -u)" "$share"
+}
+
 @test "biosnoop: a blank disk, touching columns, and the queue beside the latency" {
     same "$(json '[.groups[] | .key + [.sum]]' "$T/biosnoop.txt" --by device,op)" \
         '[["sda","write",30500000],["nvme0n1","read",1250000],["","read",250000]]'
@@ -150,6 +162,16 @@ BY_OP='[.groups[] | [.key[0], .count, .errors, .sum]] | sort'
 @test "perf trace: a call that is never continued is unfinished" {
     head -n 8 "$T/perf-trace.txt" >hang.txt
     same "$(json '.unfinished[] | [.op, .tid, .waited_ns]' hang.txt)" '["wait4","32546",23242000]'
+}
+
+@test "perf trace: a call that is printed after its thread's exit is not unfinished" {
+    cat >swapped.txt <<'EOF'
+     2.000 ( 0.010 ms): ls/7 brk()                    = 0x5000
+     3.000 (         ): ls/7 exit_group()             = ?
+     1.000 (         ): ls/7 execve(filename: 0x10)   ...
+   900.000 ( 0.010 ms): sh/6 close(fd: 3)             = 0
+EOF
+    same "$(json '[.unfinished, (.warnings[] | select(test("--sort-events")) | true)]' swapped.txt)" '[[],true]'
 }
 
 @test "perf trace: one thread, paths, and a summary alone" {
