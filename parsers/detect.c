@@ -69,8 +69,8 @@ static bool has_lines(struct span text, size_t wanted)
 }
 
 /* A live source is looked at as it comes, and must not be waited for longer than need be. */
-static const struct format *follow_until_known(struct detection *detection, struct source *source,
-                                               const struct format *forced)
+static struct guess follow_until_known(struct detection *detection, struct source *source,
+                                       const struct format *forced)
 {
     for (size_t wanted = 1;;) {
         struct span bytes = source_peek(source, wanted);
@@ -81,7 +81,7 @@ static const struct format *follow_until_known(struct detection *detection, stru
         bool enough = forced || has_lines(detection->sample.text, LIVE_LINES_FOR_GENERIC);
         if (ended || wanted >= LAST_SAMPLE || guess.score >= SCORE_LIKELY ||
             (guess.format && enough))
-            return guess.format;
+            return guess;
         wanted = bytes.length < FIRST_SAMPLE ? bytes.length + 1 : bytes.length * SAMPLE_GROWTH;
     }
 }
@@ -96,8 +96,8 @@ static bool has_letter(struct span text)
 
 /* A traced program's own output may fill the start of a log and look like a table. So a weak guess
  * stands only if no format knows the lines further on; none is known by bare numbers there. */
-static const struct format *read_until_known(struct detection *detection, struct source *source,
-                                             const struct format *forced)
+static struct guess read_until_known(struct detection *detection, struct source *source,
+                                     const struct format *forced)
 {
     struct guess best = {NULL, SCORE_NO};
     for (size_t wanted = FIRST_SAMPLE, seen = 0;; seen = wanted, wanted *= SAMPLE_GROWTH) {
@@ -111,7 +111,7 @@ static const struct format *read_until_known(struct detection *detection, struct
         }
         if (ended || wanted >= LAST_SAMPLE || best.score >= SCORE_POSSIBLE ||
             (forced && best.format))
-            return best.format;
+            return best;
     }
 }
 
@@ -136,6 +136,11 @@ static void explain_failure(const struct sample *sample, struct problem *problem
                     sample->path);
     else if (other_sort)
         problem_set(problem, "%s: is %s", sample->path, other_sort);
+    else if (looks_like_json(sample->text))
+        problem_set(problem,
+                    "%s: is JSON, but not a trace that latreport knows; write its operations as "
+                    "CSV, for example with jq's @csv",
+                    sample->path);
     else if (sample->bytes.length >= LAST_SAMPLE && !span_find(sample->bytes, "\n"))
         problem_set(problem,
                     "%s: not a trace that latreport knows: it opens with megabytes that hold no "
@@ -154,8 +159,10 @@ struct detection detect_format(struct source *source, const char *forced, struct
     const struct format *given = forced ? find_format(forced, problem) : NULL;
     if (forced && !given)
         return detection;
-    detection.format = source_is_live(source) ? follow_until_known(&detection, source, given)
-                                              : read_until_known(&detection, source, given);
+    struct guess guess = source_is_live(source) ? follow_until_known(&detection, source, given)
+                                                : read_until_known(&detection, source, given);
+    detection.format = guess.format;
+    detection.is_doubtful = !given && guess.score < SCORE_POSSIBLE;
     const char *other_sort = other_sort_of_file(detection.sample.bytes);
     if (given || other_sort)
         detection.format = detection.sample.bytes.length > 0 ? given : NULL;

@@ -5,6 +5,7 @@
 
 struct detection {
     const struct format *format; /* NULL if none knows it; *problem then says so */
+    bool is_doubtful;            /* it has numbers, but nothing says that they are latencies */
     struct sample sample;
     struct buffer bytes, text; /* the sample's own */
 };

@@ -103,5 +103,8 @@ void reader_skip(struct reader *reader, int64_t line, const char *reason);
  * into warnings or a problem. Returns false if there is a problem. */
 bool reader_conclude(struct reader *reader);
 
+/* Whether the text opens an object, or a list of them. */
+bool looks_like_json(struct span text);
+
 /* The NUMBER of a file named PREFIX.NUMBER[.zst|.gz], or an empty span. */
 struct span numeric_suffix(const char *path);

@@ -9,7 +9,6 @@
 
 struct lister {
     struct listing *listing;
-    const char *forced_format;
     struct map seen; /* files, by device and inode */
     struct problem *problem;
 };
@@ -27,7 +26,6 @@ static void add_file(struct lister *lister, const char *path, const char *folder
     *trace = (struct listed_trace){.folder = folder ? xstrdup(folder) : NULL,
                                    .found_in_folder = in_folder};
     strings_add(&trace->paths, "%s", path);
-    strings_add(&listing->files, "%s", path);
 }
 
 static char *join_path(const char *folder, const char *name)
@@ -197,17 +195,81 @@ static void join_sets(struct listing *listing, const char *forced_format)
     map_free(&firsts);
 }
 
-bool list_traces(struct listing *listing, const struct strings *paths, const char *forced_format,
-                 struct problem *problem)
+enum content { NO_TRACE, EMPTY, DOUBTFUL, TRACE };
+
+/* What cannot be read counts as a trace, so that loading it says why. */
+static enum content content_of(const struct listed_trace *trace, const struct read_options *options)
 {
-    struct lister lister = {listing, forced_format, {0}, problem};
+    struct problem ignored = {0};
+    bool is_settled = !trace->found_in_folder || trace->set_format || trace->folder;
+    struct source *source = is_settled ? NULL : source_open(trace->paths.items[0], NULL, &ignored);
+    if (!source)
+        return TRACE;
+    struct detection detection = detect_format(source, options->format, &ignored);
+    enum content content = detection.sample.bytes.length > 0 ? NO_TRACE : EMPTY;
+    if (problem_occurred(source_problem(source)))
+        content = TRACE;
+    else if (detection.format)
+        content = detection.is_doubtful && !settings_get(options->settings, "latency-column")
+                      ? DOUBTFUL
+                      : TRACE;
+    detection_free(&detection);
+    source_close(source);
+    return content;
+}
+
+/* Of a folder's files, bare numbers are read only if there is nothing better: beside a trace they
+ * are more likely a list of ids, or another tool's figures. */
+static void drop_other_files(struct listing *listing, const struct read_options *options)
+{
+    static const char *const reasons[] = {
+        [NO_TRACE] = "not a trace",
+        [EMPTY] = "empty",
+        [DOUBTFUL] = "nothing says that its numbers are latencies; name it to have it read"};
+    struct listed_trace *traces = listing->traces.items;
+    enum content *contents = xcalloc(listing->traces.count + 1, sizeof *contents), least = DOUBTFUL;
+    for (size_t i = 0; i < listing->traces.count; i++) {
+        contents[i] = content_of(&traces[i], options);
+        if (contents[i] == TRACE && traces[i].found_in_folder)
+            least = TRACE;
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < listing->traces.count; i++) {
+        if (contents[i] >= least) {
+            traces[kept++] = traces[i];
+            continue;
+        }
+        strings_add(&listing->notes, "%s: passed over: %s", traces[i].paths.items[0],
+                    reasons[contents[i]]);
+        strings_free(&traces[i].paths);
+    }
+    listing->traces.count = kept;
+    free(contents);
+}
+
+static void list_files(struct listing *listing)
+{
+    for (size_t i = 0; i < listing->traces.count; i++) {
+        const struct strings *paths = &listing->traces.items[i].paths;
+        for (size_t at = 0; at < paths->count; at++)
+            strings_add(&listing->files, "%s", paths->items[at]);
+    }
+}
+
+bool list_traces(struct listing *listing, const struct strings *paths,
+                 const struct read_options *options, struct problem *problem)
+{
+    struct lister lister = {listing, {0}, problem};
     bool listed = true;
     for (size_t i = 0; listed && i < paths->count; i++)
         listed = add_path(&lister, paths->items[i]);
     map_free(&lister.seen);
-    if (listed)
-        join_sets(listing, forced_format);
-    return listed;
+    if (!listed)
+        return false;
+    join_sets(listing, options->format);
+    drop_other_files(listing, options);
+    list_files(listing);
+    return true;
 }
 
 void listing_free(struct listing *listing)

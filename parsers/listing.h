@@ -1,5 +1,5 @@
-/* Turns the paths that a user gave into the traces to read: opens folders, drops repeats, and
- * puts the files of a set together. */
+/* Turns the paths that a user gave into the traces to read: opens folders, drops repeats and
+ * what in them is no trace, and puts the files of a set together. */
 #pragma once
 
 #include "parsers/format.h"
@@ -8,7 +8,7 @@ struct listed_trace {
     struct strings paths;            /* several only for a set */
     const struct format *set_format; /* reads the set; else NULL */
     char *folder;                    /* the folder that a format claimed, or NULL */
-    bool found_in_folder;            /* so it may be no trace at all */
+    bool found_in_folder;            /* so it is no error if nothing in it can be used */
 };
 
 /* Zero-initialise. */
@@ -19,6 +19,6 @@ struct listing {
     struct strings notes;
 };
 
-bool list_traces(struct listing *listing, const struct strings *paths, const char *forced_format,
-                 struct problem *problem) MUST_CHECK;
+bool list_traces(struct listing *listing, const struct strings *paths,
+                 const struct read_options *options, struct problem *problem) MUST_CHECK;
 void listing_free(struct listing *listing);

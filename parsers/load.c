@@ -15,8 +15,7 @@ struct loader {
 enum outcome {
     READ,
     PASSED_OVER, /* by its format's choice */
-    UNUSABLE,    /* its format found nothing in it */
-    UNKNOWN,     /* of no format */
+    UNUSABLE,    /* no format finds anything in it */
     BROKEN,      /* the load must fail */
 };
 
@@ -69,7 +68,7 @@ static enum outcome read_source(struct loader *loader, struct source *source, co
                                 struct problem *problem)
 {
     struct detection detection = detect_format(source, loader->options->format, problem);
-    enum outcome outcome = problem_occurred(source_problem(source)) ? BROKEN : UNKNOWN;
+    enum outcome outcome = problem_occurred(source_problem(source)) ? BROKEN : UNUSABLE;
     if (detection.format) {
         struct reader reader = new_reader(loader, detection.format, source_name(source), problem);
         reader.folder = folder;
@@ -97,15 +96,6 @@ static enum outcome read_trace(struct loader *loader, const struct listed_trace 
     return outcome;
 }
 
-static void note_passed_over(struct strings *notes, const char *path, enum outcome outcome,
-                             const struct problem *why)
-{
-    if (outcome == UNKNOWN)
-        strings_add(notes, "%s: passed over: not a trace", path);
-    else
-        strings_add(notes, "%s%s", why->text, outcome == UNUSABLE ? " (passed over)" : "");
-}
-
 static bool read_all(struct loader *loader, const struct listing *listing, const char *first_path,
                      struct problem *problem)
 {
@@ -118,9 +108,9 @@ static bool read_all(struct loader *loader, const struct listing *listing, const
             continue;
         if (outcome == BROKEN || (outcome != PASSED_OVER && !trace->found_in_folder))
             return problem_set(problem, "%s", why.text);
-        if (outcome != UNKNOWN)
-            problem_set(&first_cause, "%s", why.text);
-        note_passed_over(&loader->store->warnings, trace->paths.items[0], outcome, &why);
+        problem_set(&first_cause, "%s", why.text);
+        strings_add(&loader->store->warnings, "%s%s", why.text,
+                    outcome == UNUSABLE ? " (passed over)" : "");
     }
     if (loader->store->inputs.count > 0)
         return true;
@@ -144,7 +134,7 @@ bool load_traces(struct store *store, const struct strings *paths,
     struct listing listing = {0};
     struct loader loader = {store, options, &listing.files};
     bool read = (!options->format || find_format(options->format, problem)) &&
-                list_traces(&listing, paths, options->format, problem) &&
+                list_traces(&listing, paths, options, problem) &&
                 read_all(&loader, &listing, paths->count ? paths->items[0] : "", problem);
     for (size_t i = 0; i < listing.notes.count; i++)
         strings_add(&store->warnings, "%s", listing.notes.items[i]);
@@ -167,20 +157,6 @@ bool load_source(struct store *store, struct source *source, const struct read_o
     return read;
 }
 
-static bool is_known(const char *path, const struct read_options *options)
-{
-    struct problem ignored = {0};
-    struct source *source = source_open(path, NULL, &ignored);
-    /* What cannot be read is kept, so that loading it says why. */
-    if (!source)
-        return true;
-    struct detection detection = detect_format(source, options->format, &ignored);
-    bool known = detection.format || problem_occurred(source_problem(source));
-    detection_free(&detection);
-    source_close(source);
-    return known;
-}
-
 static void add_run(struct runs *runs, char *const *paths, size_t count)
 {
     struct strings *run = ARRAY_PUSH(runs);
@@ -196,17 +172,16 @@ bool find_runs(const char *path, const struct read_options *options, struct runs
     struct strings paths = {0};
     strings_add(&paths, "%s", path);
     size_t before = runs->count;
-    bool listed = list_traces(&listing, &paths, options->format, problem);
+    bool listed = list_traces(&listing, &paths, options, problem);
     for (size_t i = 0; listed && i < listing.traces.count; i++) {
         const struct listed_trace *trace = &listing.traces.items[i];
         if (trace->folder)
             add_run(runs, &trace->folder, 1);
-        else if (!trace->found_in_folder || trace->set_format ||
-                 is_known(trace->paths.items[0], options))
-            add_run(runs, trace->paths.items, trace->paths.count);
         else
-            note_passed_over(notes, trace->paths.items[0], UNKNOWN, NULL);
+            add_run(runs, trace->paths.items, trace->paths.count);
     }
+    for (size_t i = 0; i < listing.notes.count; i++)
+        strings_add(notes, "%s", listing.notes.items[i]);
     for (size_t i = 0; listed && i < listing.subfolders.count; i++)
         add_run(runs, &listing.subfolders.items[i], 1);
     listing_free(&listing);

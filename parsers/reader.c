@@ -103,6 +103,21 @@ bool reader_conclude(struct reader *reader)
                                        reader->first_skipped_reason));
 }
 
+static struct span skip_white_space(struct span text)
+{
+    while (text.length > 0 && (unsigned char)text.data[0] <= ' ')
+        text = span_skip(text, 1);
+    return text;
+}
+
+bool looks_like_json(struct span text)
+{
+    text = skip_white_space(text);
+    if (span_eat(&text, "["))
+        text = skip_white_space(text);
+    return span_eat(&text, "{") && span_starts(skip_white_space(text), "\"");
+}
+
 struct span numeric_suffix(const char *path)
 {
     struct span name = span_of(path_base(path));

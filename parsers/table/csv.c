@@ -88,6 +88,8 @@ static int probe_csv(const struct sample *sample)
 {
     struct csv_head head;
     int score = SCORE_NO;
+    if (looks_like_json(sample->text))
+        return SCORE_NO;
     if (!csv_head_find(probed_text(sample), PROBED_LINES, &head))
         score = head.has_header ? 1 : SCORE_NO;
     else if (head.names_latency && (head.separator != BLANKS || head.columns > 2))

@@ -26,6 +26,11 @@ static void survey_cell(struct column_survey *survey, struct span cell)
             shape.ambiguous_mark ? shape.ambiguous_mark : survey->ambiguous_mark;
         return;
     }
+    if (csv_parse_long_duration(cell, &(int64_t){0})) {
+        survey->numbers++;
+        survey->with_units++;
+        return;
+    }
     enum cell_status status = csv_parse_moment(cell, ORDER_UNKNOWN, &moment);
     if (status != CELL_OK && status != CELL_AMBIGUOUS)
         return;
@@ -256,6 +261,37 @@ static void pick_by_position(const struct picker *picker, bool time_is_settled)
         picker->layout->time.field = 0;
 }
 
+/* Rows with no time of their own would otherwise pass for a table that has none. */
+static void warn_of_unread_time(const struct picker *picker)
+{
+    for (size_t field = 0; field < picker->head->columns; field++) {
+        const struct column_survey *survey = &picker->surveys[field];
+        if (survey->title.is_clock && survey->filled > 0 && !holds_numbers(survey))
+            reader_warn(
+                picker->reader,
+                "the times in %s are unreadable, so there is no time axis; write them as ISO 8601",
+                csv_column_name(picker->head, field).text);
+    }
+}
+
+/* A histogram or a list of percentiles has the same look as a table of operations. */
+static void warn_of_summary_rows(const struct picker *picker)
+{
+    const struct csv_head *head = picker->head;
+    for (size_t field = 0; field < head->columns; field++) {
+        struct span title = csv_head_title(head, field);
+        bool sums_up =
+            field == picker->layout->latency_field
+                ? picker->surveys[field].title.is_extreme
+                : csv_title_among(title, "count calls samples frequency percentile quantile");
+        if (sums_up && holds_numbers(&picker->surveys[field]))
+            reader_warn(picker->reader,
+                        "%s suggests that a row sums up many operations, but each is counted as "
+                        "one; give a row for each operation",
+                        csv_column_name(head, field).text);
+    }
+}
+
 static bool refuse_without_latency(const struct picker *picker)
 {
     char *columns = list_columns(picker->head);
@@ -292,5 +328,8 @@ bool csv_pick_columns(struct csv_layout *layout, const struct csv_head *head,
         return reader_fail(reader, 0,
                            "%s cannot be both the time and the latency; choose two columns",
                            csv_column_name(head, layout->time.field).text);
+    if (!time_name && layout->time.field == NO_FIELD)
+        warn_of_unread_time(&picker);
+    warn_of_summary_rows(&picker);
     return true;
 }

@@ -157,6 +157,8 @@ enum cell_status csv_parse_moment(struct span cell, enum date_order order, struc
     if (moment->has_time)
         return CELL_OK;
 
+    if (span_starts(cell, "[") && span_ends(cell, "]")) /* as in web servers' logs */
+        cell = span_between(cell.data + 1, span_end(cell) - 1);
     rest = cell;
     enum cell_status status = take_date(&rest, order, moment);
     if (status == CELL_BAD)

@@ -31,7 +31,8 @@ static bool is_value(struct span cell)
         before_digit++;
     if (cell.length > LONGEST_VALUE || before_digit == cell.length)
         return false;
-    if (csv_number_shape(cell).is_number)
+    int64_t ns = 0;
+    if (csv_number_shape(cell).is_number || csv_parse_long_duration(cell, &ns))
         return true;
     /* The shortest time is 1:00:00, and the shortest date 1/1/24. */
     if (cell.length < strlen("1/1/24") || memchr(cell.data, '=', cell.length))

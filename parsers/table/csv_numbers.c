@@ -138,6 +138,39 @@ void number_format_set_scale(struct number_format *format, int64_t scale)
     }
 }
 
+/* Takes "2.5s" or "3 days", with the blanks after it. */
+static bool take_part_of_duration(struct span *text, int64_t *ns)
+{
+    size_t digits = 0, end = 0;
+    while (digits < text->length && (is_digit(text->data[digits]) || text->data[digits] == '.'))
+        digits++;
+    struct span rest = span_trim_left(span_skip(*text, digits));
+    while (end < rest.length && is_letter(rest.data[end]))
+        end++;
+    struct span unit = span_head(rest, end);
+    int64_t scale = span_is(unit, "m")                              ? NS_PER_MINUTE
+                    : span_is(unit, "day") || span_is(unit, "days") ? NS_PER_DAY
+                                                                    : time_unit_ns(unit);
+    if (!scale || !parse_decimal(span_head(*text, digits), scale, ns))
+        return false;
+    rest = span_skip(rest, end);
+    span_eat(&rest, ",");
+    *text = span_trim_left(rest);
+    return true;
+}
+
+bool csv_parse_long_duration(struct span cell, int64_t *ns)
+{
+    size_t parts = 0;
+    for (*ns = 0; cell.length > 0; parts++) {
+        int64_t part = 0;
+        if (!(take_time_of_day(&cell, &part) || take_part_of_duration(&cell, &part)) ||
+            __builtin_add_overflow(*ns, part, ns))
+            return false;
+    }
+    return parts > 1;
+}
+
 /* Writes the number as parse_decimal reads it. */
 static struct span plain_text(const struct number_text *number, char decimal_mark,
                               char text[static LONGEST_NUMBER + 1])
@@ -161,6 +194,8 @@ static enum cell_status parse_unusual_number(struct span cell, const struct numb
     if (!scan_number(cell, &number))
         return csv_is_missing(cell) ? CELL_MISSING : CELL_BAD;
     struct number_shape shape = shape_of(&number);
+    if (!shape.is_number && format->is_time && csv_parse_long_duration(cell, value))
+        return CELL_OK;
     if (!shape.is_number)
         return format->is_time && take_time_of_day(&cell, value) && cell.length == 0 ? CELL_OK
                                                                                      : CELL_BAD;

@@ -28,6 +28,9 @@ struct number_shape {
 struct number_shape csv_number_shape(struct span cell);
 bool csv_is_missing(struct span cell);
 
+/* A length of time in several parts, as Go writes "1m2.5s" and pandas "0 days 00:01:02.5". */
+bool csv_parse_long_duration(struct span cell, int64_t *ns);
+
 #define NO_NUMBER INT64_MIN
 #define MAX_EXACT_DECIMALS 9
 

@@ -17,6 +17,7 @@ enum {
     WORD_AGGREGATE = 1 << 8,
     WORD_RATE = 1 << 9,
     WORD_OTHER = 1 << 10,
+    WORD_EXTREME = 1 << 11,
 };
 
 static const struct {
@@ -33,6 +34,7 @@ static const struct {
     {WORD_FILLER, "in at of since utc local rel relative event wall sample op io"},
     {WORD_AGGREGATE, "avg average mean median p50 p90 p95 p99 p999"},
     {WORD_RATE, "per rate"},
+    {WORD_OTHER | WORD_EXTREME, "max maximum minimum peak worst"},
 };
 
 static bool among(struct span word, const char *words)
@@ -165,6 +167,7 @@ struct title_meaning csv_title_meaning(struct span title)
     meaning.is_start = words & WORD_START;
     meaning.is_end = words & WORD_END;
     meaning.is_aggregate = words & WORD_AGGREGATE;
+    meaning.is_extreme = words & WORD_EXTREME;
     meaning.is_unit = !(words & ~WORD_FILLER) && (meaning.unit_ns || meaning.in_cycles);
     return meaning;
 }

@@ -21,6 +21,7 @@ struct title_meaning {
     bool is_stamp;       /* surely a moment and no length of time: "timestamp", but not "time" */
     bool is_start, is_end;
     bool is_aggregate; /* "avg", "p99" */
+    bool is_extreme;   /* "max" */
     bool is_unit;      /* nothing but a unit: "(ms)" */
     bool in_cycles;
     int64_t unit_ns; /* 0 if it names none */

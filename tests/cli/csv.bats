@@ -162,3 +162,19 @@ table() {
     cmp plain.rows quoted.rows
     cmp plain.stderr quoted.stderr
 }
+
+@test "durations in several parts, as Go and pandas write them" {
+    table 'op,duration' 'a,250µs' 'a,1m2.5s'
+    same "$(json .totals.work.sum t.csv --strict)" 62500250000
+    table ',duration' '0,0 days 00:00:01.500000' '1,0 days 00:00:00.250000'
+    same "$(json .totals.work.sum t.csv --strict)" 1750000000
+}
+
+@test "rows that sum up many operations, and times that cannot be read, get a warning" {
+    table 'latency_ms,count' '1,1000' '100,1'
+    contains "$(json '.warnings[]' t.csv)" '"count" suggests that a row sums up many operations'
+    table 'time_s,max_latency_ms' '1,10' '2,30'
+    contains "$(json '.warnings[]' t.csv)" '"max_latency_ms" suggests'
+    table 'time,latency_ms' '15:02.1,1' '15:04.3,5'
+    contains "$(json '.warnings[]' t.csv)" 'the times in "time" are unreadable'
+}

@@ -44,3 +44,20 @@ calls() {
         refused "part of a report" "$file"
     done
 }
+
+@test "bare numbers in a folder are read only if it holds nothing better" {
+    mkdir traces
+    seq 100 104 >traces/pids
+    same "$(json .totals.work.count traces --unit us)" 5
+    calls >traces/calls.log
+    : >traces/errors.log
+    cp "$FIXTURES/table/mix-totals.json" traces/
+    same "$(json '[.totals.work.count, (.warnings[] | capture("passed over: (?<why>[a-z]+)").why)]' traces --unit us)" \
+        '[2,"empty","not","nothing"]'
+    same "$(latreport compare traces traces --json 2>/dev/null | jq -c .base)" '["traces/calls.log"]'
+}
+
+@test "JSON is not taken for a table" {
+    printf '{\n "clat_ns" : {\n  "min" : 1,\n  "max" : 2,\n  "N" : 3\n }\n}\n' >fio.json
+    refused "is JSON" fio.json
+}

@@ -78,7 +78,7 @@ work_ms() {
     sed 's/ 10:00:/ 10:01:/' t.log >traces/b.log
     echo notes >traces/README
     same "$(json '[.totals.work.count, .span_ns, .warnings]' traces traces/a.log)" \
-        '[20,70500000000,["traces/README: passed over: not a trace","traces/a.log: given more than once; read once"]]'
+        '[20,70500000000,["traces/a.log: given more than once; read once","traces/README: passed over: not a trace"]]'
     refused "not a trace" traces/README
 }
 
