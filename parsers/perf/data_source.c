@@ -97,3 +97,9 @@ const char *data_source_lock(uint64_t source)
     unsigned lock = field(source, 24, 2);
     return lock & 2 ? "locked" : lock & NOT_AVAILABLE || !source ? "" : "unlocked";
 }
+
+const char *data_source_blocked(uint64_t source)
+{
+    static const char *const names[] = {"", "data", "address", "data and address"};
+    return names[field(source, 41, 2)];
+}

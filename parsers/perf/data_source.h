@@ -9,3 +9,5 @@ const char *data_source_level(uint64_t source);
 const char *data_source_snoop(uint64_t source);
 const char *data_source_tlb(uint64_t source);
 const char *data_source_lock(uint64_t source);
+/* What kept a load waiting for an earlier store. */
+const char *data_source_blocked(uint64_t source);

@@ -45,7 +45,7 @@ struct labeller {
     struct store *store;
     struct labels *labels;
     set_id stem;
-    dimension event_dimension;
+    dimension event_dimension, blocked_dimension;
     const struct perf_events *events;
     struct symbolizer *symbolizer;
     struct source_files *sources;
@@ -77,6 +77,7 @@ struct labeller *labeller_new(struct reader *reader, const struct perf_events *e
     labeller->labels = reader->labels;
     labeller->stem = reader->input->labels;
     labeller->event_dimension = labels_dimension(reader->labels, SPAN("event"));
+    labeller->blocked_dimension = labels_dimension(reader->labels, SPAN("blocked"));
     labeller->events = events;
     labeller->symbolizer = symbolizer;
     labeller->sources = sources;
@@ -158,6 +159,8 @@ static set_id label_context(struct labeller *labeller, const struct memory_sampl
     set = add_id(labels, set, DIM_CPU, sample->cpu);
     set = labels_add(labels, set, DIM_OP, span_of(op_of(event, source)));
     set = labels_add(labels, set, DIM_LOCK, span_of(data_source_lock(source)));
+    set =
+        labels_add(labels, set, labeller->blocked_dimension, span_of(data_source_blocked(source)));
     set = labels_add(labels, set, DIM_TLB, span_of(data_source_tlb(source)));
     set = labels_add(labels, set, DIM_SNOOP, span_of(data_source_snoop(source)));
     return labels_add(labels, set, DIM_LEVEL, span_of(level[0] ? level : "unknown"));

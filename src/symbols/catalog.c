@@ -2,8 +2,12 @@
 
 #include <stdio.h>
 
+#include "symbols/jit.h"
+#include "symbols/kernel.h"
+
 #define KERNEL_PATH "[kernel.kallsyms]"
-#define NAMES_IN_WARNING 4
+/* A mapping that is longer runs on to the end of memory. */
+#define LARGEST_KERNEL (UINT64_C(256) << 20)
 
 void catalog_free(struct catalog *catalog)
 {
@@ -100,6 +104,17 @@ struct object *catalog_kernel(struct catalog *catalog)
     return catalog->kernel;
 }
 
+static struct object *module_object(struct catalog *catalog, const struct map_event *event)
+{
+    /* Older versions of perf stretch the kernel's mapping up to the first module. */
+    if (catalog->kernel && catalog->kernel->recorded_end == event->start)
+        catalog->kernel->recorded_end = 0;
+    struct object *module = intern(catalog, OBJECT_KERNEL_MODULE, event->path, &event->build_id);
+    if (!module->anchor_address)
+        module->anchor_address = event->start;
+    return module;
+}
+
 /* "[kernel.kallsyms]_text" has the address of _text in place of a file offset. */
 static struct object *kernel_object(struct catalog *catalog, const struct map_event *event)
 {
@@ -107,11 +122,12 @@ static struct object *kernel_object(struct catalog *catalog, const struct map_ev
     if (span_starts(anchor, "__entry_SYSCALL"))
         return catalog_kernel(catalog);
     if (!span_eat(&anchor, KERNEL_PATH))
-        return intern(catalog, OBJECT_KERNEL_MODULE, event->path, &event->build_id);
+        return module_object(catalog, event);
     struct object *kernel = catalog_kernel(catalog);
     if (!kernel->anchor && !kernel->loaded) {
         kernel->anchor = span_copy(anchor);
         kernel->anchor_address = event->offset;
+        kernel->recorded_end = event->length < LARGEST_KERNEL ? event->start + event->length : 0;
         kernel->build_id = event->build_id;
     }
     return kernel;
@@ -157,75 +173,28 @@ struct object *catalog_mapped_object(struct catalog *catalog, const struct map_e
     return object;
 }
 
-void catalog_load(struct catalog *catalog, struct object *object, const struct search_paths *paths)
+static void load(struct catalog *catalog, struct object *object, const struct search_paths *paths)
 {
     if (object->loaded)
         return;
+    object->loaded = true;
     if (!object->build_id.length)
         object->build_id = known_file(catalog, span_of(object->path))->build_id;
-    object_load(object, paths);
+    if (object->type == OBJECT_FILE)
+        object_load_file(object, paths);
+    else if (object->type == OBJECT_JIT)
+        jit_load(object, paths);
+    else if (object->type == OBJECT_KERNEL)
+        kernel_load(object, paths);
+    else if (object->type == OBJECT_KERNEL_MODULE)
+        kernel_load_module(object, catalog->kernel);
+    symbol_table_sort(&object->functions);
+    symbol_table_sort(&object->variables);
 }
 
-struct name_list {
-    struct buffer text;
-    size_t count;
-};
-
-static void name_list_add(struct name_list *list, const char *name)
+void catalog_load(struct catalog *catalog, struct object *object, const struct search_paths *paths)
 {
-    if (list->count++ < NAMES_IN_WARNING)
-        buffer_printf(&list->text, "%s%s", list->count > 1 ? ", " : "", name);
-}
-
-static void name_list_warn(struct name_list *list, const char *before, const char *after,
-                           struct strings *warnings)
-{
-    if (list->count > NAMES_IN_WARNING)
-        buffer_printf(&list->text, " and %zu more", list->count - NAMES_IN_WARNING);
-    if (list->count)
-        strings_add(warnings, "%s %s%s", before, buffer_text(&list->text), after);
-    buffer_free(&list->text);
-}
-
-/* With no build-id, a file is believed if it is the very one that was mapped, and unchanged. */
-static bool is_in_doubt(const struct object *object, time_t recorded)
-{
-    const struct elf_file *file = object->files.binary;
-    return object->type == OBJECT_FILE && file && !object->build_id.length &&
-           (file->status.st_ino != object->inode || (recorded && file->status.st_mtime > recorded));
-}
-
-void catalog_warnings(const struct catalog *catalog, const struct search_paths *paths,
-                      time_t recorded, struct strings *warnings)
-{
-    struct name_list rejected = {0}, missing = {0}, doubted = {0};
-    for (size_t i = 0; i < catalog->objects.count; i++) {
-        const struct object *object = catalog->objects.items[i];
-        if (!object->sampled || object->type == OBJECT_REGION ||
-            object->type == OBJECT_KERNEL_MODULE)
-            continue;
-        bool was_found = object->files.binary || object->files.debug;
-        if (object->files.rejected && !was_found)
-            name_list_add(&rejected, object->files.rejected);
-        else if (!object_has_symbols(object) && object->type != OBJECT_KERNEL)
-            name_list_add(&missing, object->type == OBJECT_JIT ? object->path : object->name);
-        else if (!paths->symfs && is_in_doubt(object, recorded))
-            name_list_add(&doubted, object->name);
-    }
-    name_list_warn(&rejected, "not using",
-                   ": the build-id differs from the recorded one; give the recorded build with "
-                   "--symfs DIR",
-                   warnings);
-    name_list_warn(&missing, "no symbols for",
-                   ", so code there is shown by offset; give the files with --symfs DIR", warnings);
-    name_list_warn(&doubted, "no build-id was recorded for",
-                   ", so names are wrong if this machine has another build; record with "
-                   "--buildid-mmap",
-                   warnings);
-    if (catalog->kernel && catalog->kernel->sampled && !object_has_symbols(catalog->kernel))
-        strings_add(
-            warnings, "no symbols for the kernel; %s",
-            catalog->kernel->anchor_address
-                ? "give them with --kallsyms FILE or --vmlinux FILE"
-                : "its address was hidden, so record as root or with kernel.kptr_restrict=0");
+    if (object->type == OBJECT_KERNEL_MODULE)
+        load(catalog, catalog_kernel(catalog), paths);
+    load(catalog, object, paths);
 }

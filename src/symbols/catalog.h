@@ -37,7 +37,7 @@ struct object *catalog_kernel(struct catalog *catalog);
 /* An object with nothing to load, such as "[unknown]". */
 struct object *catalog_region(struct catalog *catalog, const char *name);
 
-/* object_load, with the build-id that the recording gave. */
+/* Finds the object's files and symbols, once. What cannot be found leaves it without. */
 void catalog_load(struct catalog *catalog, struct object *object, const struct search_paths *paths);
 
 /* Appends what the user should know about symbols that are missing or in doubt. `recorded` is the

@@ -1,15 +1,12 @@
 #include "symbols/object.h"
 
-#include "symbols/listings.h"
-
 void object_free(struct object *object)
 {
     line_table_close(object->lines);
     symbol_table_free(&object->functions);
     symbol_table_free(&object->variables);
-    elf_file_close(object->files.binary);
-    elf_file_close(object->files.debug);
-    free(object->files.rejected);
+    found_files_close(&object->files);
+    free(object->module_lines.items);
     buffer_free(&object->listing);
     map_free(&object->sites);
     free(object->path);
@@ -45,7 +42,7 @@ static void infer_code_offset(const struct object *object, struct elf_file *file
     }
 }
 
-static void add_elf_symbols(struct object *object)
+void object_add_elf_symbols(struct object *object)
 {
     struct elf_file *binary = object->files.binary, *debug = object->files.debug;
     const struct elf_file *richest = debug && debug->has_symtab ? debug : layout_of(object);
@@ -55,62 +52,20 @@ static void add_elf_symbols(struct object *object)
         elf_file_add_stubs(binary, &object->functions);
 }
 
-static void load_file(struct object *object, const struct search_paths *paths)
+void object_load_file(struct object *object, const struct search_paths *paths)
 {
     const char *path = object->path[0] == '/' ? object->path : NULL;
     object->files = find_files(paths, path, &object->build_id);
     struct elf_file *layout = layout_of(object);
     if (layout && layout->debug_only)
         infer_code_offset(object, layout);
-    add_elf_symbols(object);
+    object_add_elf_symbols(object);
 }
 
-/* Finds how far the kernel had moved from where its symbols say. Symbols that cannot be placed
- * would be wrong, so they go. */
-static bool place_kernel(struct object *object)
+const char *object_listed_name(struct object *object, struct span name)
 {
-    for (size_t i = 0; i < object->functions.symbols.count; i++) {
-        const struct symbol *symbol = &object->functions.symbols.items[i];
-        if (strcmp(symbol->name, object->anchor) == 0) {
-            object->shift = object->anchor_address - symbol->start;
-            return true;
-        }
-    }
-    symbol_table_free(&object->functions);
-    symbol_table_free(&object->variables);
-    return false;
-}
-
-static void load_kernel(struct object *object, const struct search_paths *paths)
-{
-    if (!object->anchor_address)
-        return; /* recorded under kptr_restrict */
-    struct search_paths exact = *paths;
-    exact.symfs = NULL;
-    object->files = find_files(&exact, paths->vmlinux, &object->build_id);
-    add_elf_symbols(object);
-    if (place_kernel(object)) {
-        add_kernel_module_symbols(object, paths);
-        return;
-    }
-    object->lines_loaded = true; /* there are none that can be placed */
-    add_kernel_symbols(object, paths);
-    place_kernel(object);
-}
-
-void object_load(struct object *object, const struct search_paths *paths)
-{
-    if (object->loaded)
-        return;
-    object->loaded = true;
-    if (object->type == OBJECT_FILE)
-        load_file(object, paths);
-    else if (object->type == OBJECT_KERNEL)
-        load_kernel(object, paths);
-    else if (object->type == OBJECT_JIT)
-        add_jit_symbols(object, paths);
-    symbol_table_sort(&object->functions);
-    symbol_table_sort(&object->variables);
+    object->listing.data[span_end(name) - object->listing.data] = '\0';
+    return name.data;
 }
 
 bool object_code_address(const struct object *object, uint64_t offset, uint64_t *address)

@@ -11,7 +11,14 @@ enum object_type {
     OBJECT_FILE,
     OBJECT_JIT, /* `path` is its perf-PID.map */
     OBJECT_KERNEL,
-    OBJECT_KERNEL_MODULE, /* its symbols are among the kernel's */
+    OBJECT_KERNEL_MODULE, /* its symbols are in the kernel's listing */
+};
+
+#define LISTING_LIMIT ((size_t)1 << 30)
+
+/* A line of kallsyms that belongs to a module. */
+struct module_line {
+    struct span module, symbol;
 };
 
 struct object {
@@ -24,13 +31,16 @@ struct object {
     uint64_t inode;                    /* or 0 */
     uint64_t code_offset, code_length; /* of its first executable mapping */
     char *anchor;                      /* the kernel: a symbol, "_text"... */
-    uint64_t anchor_address;           /* ...and where it was while recording */
+    uint64_t anchor_address;           /* ...and where it was while recording; a module's start */
+    uint64_t recorded_end;             /* the kernel's, if that is at a symbol; else 0 */
     char *release;                     /* the kernel's, or NULL */
 
-    /* As found by object_load. */
+    /* As found by catalog_load. */
     bool loaded;
     struct found_files files;
     struct buffer listing; /* the text of kallsyms or a JIT map, which holds the names */
+    ARRAY(struct module_line) module_lines; /* in the kernel's listing */
+    bool has_other_listing;                 /* the kallsyms given is of another build */
     struct symbol_table functions, variables;
     uint64_t shift; /* the kernel: recorded addresses less those in its symbols */
     bool lines_requested, lines_loaded;
@@ -41,7 +51,12 @@ struct object {
 };
 
 void object_free(struct object *object);
-void object_load(struct object *object, const struct search_paths *paths);
+
+/* For loaders. Symbol tables are left unsorted. */
+void object_load_file(struct object *object, const struct search_paths *paths);
+void object_add_elf_symbols(struct object *object);
+/* Makes a string of a name in the object's listing, in place. */
+const char *object_listed_name(struct object *object, struct span name);
 
 /* The rest needs a loaded object. */
 static inline bool object_has_symbols(const struct object *object)

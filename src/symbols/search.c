@@ -138,3 +138,11 @@ struct found_files find_files(const struct search_paths *paths, const char *path
         find_debug_by_link(&search, path);
     return search.found;
 }
+
+void found_files_close(struct found_files *files)
+{
+    elf_file_close(files->binary);
+    elf_file_close(files->debug);
+    free(files->rejected);
+    *files = (struct found_files){0};
+}

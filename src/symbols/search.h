@@ -12,12 +12,15 @@ struct search_paths {
     const char *vmlinux;
 };
 
-/* The caller closes both files. */
+/* End with found_files_close. */
 struct found_files {
     struct elf_file *binary; /* or NULL */
     struct elf_file *debug;  /* separate debug information, or NULL */
-    char *rejected;          /* the first file passed over for its build-id; the caller frees it */
+    char *rejected;          /* the first file passed over for its build-id */
 };
+
+/* Leaves *files empty. */
+void found_files_close(struct found_files *files);
 
 /* Finds what was at `path` (NULL if it had none). If `id` is known, only files with it will do. */
 struct found_files find_files(const struct search_paths *paths, const char *path,

@@ -83,9 +83,8 @@ struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t addr
 const char *symbol_readable_name(struct symbol *symbol)
 {
     if (!symbol->readable) {
-        /* A symbol version follows an '@', and kallsyms puts the module after a tab. In a JIT's
-         * names an '@' may mean anything. */
-        size_t length = strcspn(symbol->name, strchr(symbol->name, ' ') ? "\t" : "@\t");
+        /* A symbol version follows an '@'. In a JIT's names an '@' may mean anything. */
+        size_t length = strcspn(symbol->name, strchr(symbol->name, ' ') ? "" : "@");
         char *bare = xstrndup(symbol->name, length ? length : strlen(symbol->name));
         struct buffer name = {0};
         demangle(&name, bare);

@@ -16,7 +16,6 @@ struct process {
 struct site {
     struct object *object;
     uint64_t offset; /* in a file or kernel module; otherwise the address itself */
-    uint64_t address;
 };
 
 struct symbolizer {
@@ -141,7 +140,7 @@ static struct site locate(struct symbolizer *symbolizer, uint32_t pid, enum priv
     struct catalog *catalog = &symbolizer->catalog;
     if (privilege == PRIVILEGE_GUEST || privilege == PRIVILEGE_HYPERVISOR) {
         const char *name = privilege == PRIVILEGE_GUEST ? "[guest]" : "[hypervisor]";
-        return (struct site){catalog_region(catalog, name), address, address};
+        return (struct site){catalog_region(catalog, name), address};
     }
     /* A sample taken on the way into or out of the kernel can have the other side's privilege,
      * so the address decides where it can. */
@@ -152,11 +151,11 @@ static struct site locate(struct symbolizer *symbolizer, uint32_t pid, enum priv
     if (!mapping) {
         struct object *object =
             in_kernel ? catalog_kernel(catalog) : catalog_region(catalog, "[unknown]");
-        return (struct site){object, address, address};
+        return (struct site){object, address};
     }
     bool by_offset = in_kernel || mapping->object->type == OBJECT_FILE;
     return (struct site){mapping->object,
-                         by_offset ? address - mapping->start + mapping->offset : address, address};
+                         by_offset ? address - mapping->start + mapping->offset : address};
 }
 
 size_t symbolizer_site(struct symbolizer *symbolizer, uint32_t pid, enum privilege privilege,
@@ -172,17 +171,6 @@ size_t symbolizer_site(struct symbolizer *symbolizer, uint32_t pid, enum privile
     return *slot - 1;
 }
 
-/* A kernel symbol counts only in its own module; `module` is NULL for the kernel proper. */
-static struct symbol *find_in_kernel(const struct symbol_table *table, uint64_t address,
-                                     const struct object *module)
-{
-    struct symbol *symbol = symbol_table_find(table, address);
-    const char *tab = symbol ? strchr(symbol->name, '\t') : NULL;
-    if (module)
-        return tab && strcmp(tab + 1, module->name) == 0 ? symbol : NULL;
-    return tab ? NULL : symbol;
-}
-
 /* A site in the terms of the object that has its symbols. */
 struct resolved_site {
     struct object *owner; /* NULL if the site cannot be placed */
@@ -192,17 +180,9 @@ struct resolved_site {
 
 static struct resolved_site resolve(struct symbolizer *symbolizer, const struct site *site)
 {
-    struct object *object = site->object;
-    if (object->type == OBJECT_KERNEL || object->type == OBJECT_KERNEL_MODULE) {
-        struct object *kernel = loaded(symbolizer, catalog_kernel(&symbolizer->catalog));
-        uint64_t address = site->address - kernel->shift;
-        const struct object *module = object == kernel ? NULL : object;
-        return (struct resolved_site){kernel, address,
-                                      find_in_kernel(&kernel->functions, address, module)};
-    }
-    uint64_t address = site->offset;
-    if (loaded(symbolizer, object)->type == OBJECT_FILE &&
-        !object_code_address(object, site->offset, &address))
+    struct object *object = loaded(symbolizer, site->object);
+    uint64_t address = site->offset - object->shift;
+    if (object->type == OBJECT_FILE && !object_code_address(object, site->offset, &address))
         return (struct resolved_site){0};
     return (struct resolved_site){object, address, symbol_table_find(&object->functions, address)};
 }
@@ -220,7 +200,8 @@ struct site_names symbolizer_describe(struct symbolizer *symbolizer, size_t site
     struct site_names names = {.module = place->object->name, .owner = found.owner};
     const char *base = found.function ? symbol_readable_name(found.function) : names.module;
     uint64_t offset = found.function ? found.address - found.function->start : place->offset;
-    if (!found.function && offset >= place->object->anchor_address)
+    if (!found.function && place->object->type == OBJECT_KERNEL &&
+        offset >= place->object->anchor_address)
         offset -= place->object->anchor_address;
     buffer_clear(&symbolizer->instruction);
     buffer_printf(&symbolizer->instruction, "%s+0x%" PRIx64, base, offset);
@@ -260,13 +241,12 @@ static const char *name_in_binary(struct symbolizer *symbolizer, const struct ma
 
 static const char *name_in_kernel(struct symbolizer *symbolizer, uint64_t address)
 {
-    struct object *kernel = loaded(symbolizer, catalog_kernel(&symbolizer->catalog));
     const struct mapping *module = address_space_find(&symbolizer->kernel, address);
-    struct symbol *variable =
-        find_in_kernel(&kernel->variables, address - kernel->shift, module ? module->object : NULL);
-    if (variable)
-        return symbol_readable_name(variable);
-    return (module ? module->object : kernel)->region;
+    struct object *object =
+        loaded(symbolizer, module ? module->object : catalog_kernel(&symbolizer->catalog));
+    address -= module ? module->start - module->offset : object->shift;
+    struct symbol *variable = symbol_table_find(&object->variables, address);
+    return variable ? symbol_readable_name(variable) : object->region;
 }
 
 const char *symbolizer_data(struct symbolizer *symbolizer, uint32_t pid, uint64_t address)

@@ -231,6 +231,8 @@ TEST(levels_are_named_from_either_encoding)
     assert_string_equal(data_source_lock(L1_LOAD), "unlocked");
     assert_string_equal(data_source_lock(2 << 24), "locked");
     assert_string_equal(data_source_lock(L1_STORE), "");
+    assert_string_equal(data_source_blocked(UINT64_C(1) << 40), "");
+    assert_string_equal(data_source_blocked(UINT64_C(4) << 40), "address");
 }
 
 int main(void)
