@@ -114,6 +114,8 @@ static void add_figures_table(struct section *section, const struct table_plan *
     table_add_column(table, "mean", true);
     table_spare_column(table);
     add_percentile_columns(table, plan->report);
+    if (plan->strips)
+        table_spare_column(table); /* the strip shows the maximum too */
     table_add_column(
         table, format_range(summary->extent.min_positive, summary->extent.max, UNIT_CYCLES).text,
         false);
@@ -174,7 +176,7 @@ static void add_notes(struct section *section, const struct table_plan *plan)
     if (plan->kind == summary->focus_kind && table_uses(table, "*"))
         buffer_puts(&note, " A * marks a percentile with too few samples to differ from the max.");
     if (plan->kind == summary->focus_kind && table_uses(table, "~"))
-        buffer_puts(&note, " A ~ marks an estimate from bucket midpoints.");
+        buffer_puts(&note, " A ~ marks an estimate.");
     if (!summary->exact && table_uses(table, "-"))
         buffer_puts(&note, " Rows with - were recorded without a histogram: no percentiles.");
     if (note.length > 0)

@@ -2,6 +2,7 @@
 #include "report/sections/memory.h"
 
 #include "analysis/memory.h"
+#include "analysis/memory_unmeasured.h"
 #include "report/sections/cells.h"
 
 #define STRIP_BINS 20
@@ -136,16 +137,40 @@ static void describe_distribution(struct document *document, const struct summar
     free(of_kinds);
 }
 
+static void describe_unmeasured(struct document *document, const struct report *report)
+{
+    const struct view *view = report->summary->view;
+    const struct group_query *query = &report->summary->groups->query;
+    struct unmeasured_groups groups = group_unmeasured(view, query);
+    size_t shown = MIN(groups.list.count, report_rows(report, 5));
+    struct section *section =
+        document_section(document, "memory-unmeasured", "Samples without a latency: %s",
+                         format_count(groups.total).text);
+    struct table *table = section_table(section, "");
+    for (size_t part = 0; part < query->by_count; part++)
+        table_add_column(table, view->labels->dimension_names[query->by[part]], false);
+    table_add_column(table, "count", true);
+    table_add_column(table, "share", true);
+    for (size_t i = 0; i < shown; i++) {
+        const struct unmeasured_group *group = &groups.list.items[i];
+        for (size_t part = 0; part < query->by_count; part++) {
+            const char *text = labels_text_of(view->labels, group->example, query->by[part]);
+            table_text(table, text[0] ? text : "(none)");
+        }
+        table_count(table, group->count);
+        table_share(table, group->count, groups.total);
+    }
+    section_add(section, BLOCK_NOTE,
+                "The hardware times few stores, and on AMD no L1 hits. These samples are outside "
+                "all latency figures.%s",
+                shown < groups.list.count ? " --top N shows more." : "");
+    free(groups.list.items);
+}
+
 static void describe_reading(struct document *document, const struct report *report)
 {
     const struct view *view = report->summary->view;
     struct section *section = document_section(document, "memory-notes", "Reading these numbers");
-    int64_t unmeasured = report->summary->unmeasured;
-    if (unmeasured)
-        section_add(section, BLOCK_TEXT,
-                    "%s %s no measured latency, as is usual for stores: they count only under "
-                    "contended cache lines.",
-                    format_count(unmeasured).text, unmeasured == 1 ? "sample has" : "samples have");
     if (view->store->threshold > 0)
         section_add(section, BLOCK_NOTE,
                     "Only loads slower than the threshold of %s cycles were sampled, so every "
@@ -159,10 +184,10 @@ static void describe_reading(struct document *document, const struct report *rep
     section_add(section, BLOCK_NOTE,
                 "Strips show cycles, not samples, along a log scale of latency.");
     if (view->weight_by_period)
-        section_add(
-            section, BLOCK_NOTE,
-            "Each sample counts for its sampling period, so counts and totals are estimates "
-            "for the whole run.");
+        section_add(section, BLOCK_NOTE,
+                    "Each sample counts for its sampling period, so counts, totals and percentiles "
+                    "are estimates for the whole run, from %s samples.",
+                    format_count(report->summary->extent.events).text);
 }
 
 void describe_memory(struct document *document, const struct report *report)
@@ -175,5 +200,7 @@ void describe_memory(struct document *document, const struct report *report)
         describe_breakdowns(document, report);
     }
     describe_memory_contention(document, report);
+    if (summary->unmeasured > 0)
+        describe_unmeasured(document, report);
     describe_reading(document, report);
 }

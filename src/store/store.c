@@ -222,35 +222,85 @@ static int64_t estimated_sum(const struct bin *bin)
     return usable ? scale_rounded(bin->count, middle(bin->low, bin->high), 1) : 0;
 }
 
+/* A measured sum is shared so that each bin's mean stays within its bounds, if any way can. */
+enum sharing {
+    SHARE_WIDTHS,  /* every mean lies equally far up its bin */
+    SHARE_TO_OPEN, /* the open bin takes what the midpoints leave */
+    SHARE_SCALED,  /* the sum is below even the lower bounds */
+};
+
+/* A bin gets its `base`, and what is left of the sum in proportion to its `weight`. */
+struct share {
+    int64_t base, weight;
+};
+
+static struct share share_of(const struct bin *bin, enum sharing sharing)
+{
+    int64_t estimate = estimated_sum(bin);
+    int64_t least = estimate > 0 ? scale_rounded(bin->count, bin->low, 1) : 0;
+    if (sharing == SHARE_TO_OPEN)
+        return (struct share){estimate, bin->high == OPEN_END ? MAX(bin->count, 0) : 0};
+    return sharing == SHARE_WIDTHS ? (struct share){least, estimate - least}
+                                   : (struct share){0, estimate};
+}
+
+static bool add_shares(const struct bin *bins, size_t count, enum sharing sharing,
+                       struct share *total)
+{
+    *total = (struct share){0};
+    for (size_t i = 0; i < count; i++) {
+        struct share share = share_of(&bins[i], sharing);
+        if (__builtin_add_overflow(total->base, share.base, &total->base) ||
+            __builtin_add_overflow(total->weight, share.weight, &total->weight))
+            return false;
+    }
+    return true;
+}
+
+/* Fails if the totals overflow. */
+static bool choose_sharing(const struct bin *bins, size_t count, int64_t sum, enum sharing *sharing,
+                           struct share *total)
+{
+    static const enum sharing preferred[] = {SHARE_TO_OPEN, SHARE_WIDTHS, SHARE_SCALED};
+    for (size_t i = 0; i < COUNT_OF(preferred); i++) {
+        *sharing = preferred[i];
+        if (!add_shares(bins, count, *sharing, total))
+            return false;
+        if (total->weight > 0 && total->base <= sum)
+            break;
+    }
+    return true;
+}
+
 void store_add_histogram(struct store *store, set_id labels, int64_t from, int64_t to,
                          const struct bin *bins, size_t bin_count, int64_t sum)
 {
-    int64_t estimate_left = 0, sum_left = sum;
-    size_t filled = 0;
-    for (size_t i = 0; i < bin_count; i++) {
-        filled += bins[i].count != 0;
-        if (__builtin_add_overflow(estimate_left, estimated_sum(&bins[i]), &estimate_left)) {
-            store->overflowed = true;
-            return;
-        }
+    enum sharing sharing;
+    struct share left;
+    if (!choose_sharing(bins, bin_count, sum, &sharing, &left)) {
+        store->overflowed = true;
+        return;
     }
+    size_t filled = 0;
+    for (size_t i = 0; i < bin_count; i++)
+        filled += bins[i].count != 0;
     struct bucket bucket = {.from = from, .to = to, .high = 1, .labels = labels};
     bucket.sum_kind = sum < 0 ? SUM_ESTIMATED : filled > 1 ? SUM_SHARED : SUM_MEASURED;
     if (filled == 0)
         store_add_bucket(store, bucket);
+    int64_t spare = MAX(sum - left.base, 0);
     for (const struct bin *bin = bins; filled > 0; bin++) {
         if (bin->count == 0)
             continue;
-        int64_t estimate = estimated_sum(bin);
-        filled--;
+        struct share share = share_of(bin, sharing);
+        int64_t extra =
+            --filled == 0 ? spare : scale_rounded(spare, share.weight, MAX(left.weight, 1));
+        spare -= extra;
+        left.weight -= share.weight;
         bucket.low = bin->low;
         bucket.high = bin->high;
         bucket.count = bin->count;
-        bucket.sum = sum < 0       ? estimate
-                     : filled == 0 ? sum_left
-                                   : scale_rounded(sum_left, estimate, MAX(estimate_left, 1));
-        sum_left -= sum < 0 ? 0 : bucket.sum;
-        estimate_left -= estimate;
+        bucket.sum = sum < 0 ? estimated_sum(bin) : share.base + extra;
         store_add_bucket(store, bucket);
     }
 }

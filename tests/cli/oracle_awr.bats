@@ -30,6 +30,15 @@ hour() {
     lacks "$(latreport "$ORACLE/awr_11g.txt" --where "op=$READ")" '~38.7 min'
 }
 
+@test "a slow bucket keeps its time when most waits are far below their bucket's midpoint" {
+    # 1,000 waits take 0.3 s in all, and the two slowest take 64 to 128 ms each.
+    sed -e '/^log file sync  *1,000/s/2         2/0       0.3/' \
+        -e '/^log file sync  *1000/s/10.0  60.0  29.0/99.0            /' "$ORACLE/awr_11g.txt" >fast.txt
+    same "$(event 'log file sync' '[.count, .sum]' fast.txt)" '[1000,300000000]'
+    same "$(event 'log file sync' '[.count, .mean >= 64e6 and .mean < 128e6]' fast.txt --min 32ms)" \
+        '[2,true]'
+}
+
 @test "the tail survives, though every cell of it is printed .0" {
     same "$(event "$READ" .count "$ORACLE/awr_11g.txt" --min 32ms)" 123
     same "$(event "$READ" .count "$ORACLE/awr_11g.txt" --min 8s)" 3

@@ -51,7 +51,21 @@ line_of() {
     contains "$output" "(counters)"
     contains "$output" "false sharing"
     contains "$output" "issue to retire"
-    contains "$output" "200 samples have no measured latency"
+    contains "$output" "Samples without a latency: 200"
+}
+
+@test "stores are counted by any dimension" {
+    local stores
+    stores=$(latreport export "$FIXTURES/perf/demo.data" --symfs "$FIXTURES/perf" |
+        grep -c ',store,.*,count_hits,')
+    contains "$(demo --where op=store | tr -s ' ')" "count_hits $stores "
+    contains "$(demo --by op | tr -s ' ')" "store 200 100.0%"
+}
+
+@test "the histogram is weighted by cycles" {
+    local cycles
+    cycles=$(demo --json --min 50 --max 99 | jq .totals.work.sum)
+    contains "$(LC_ALL=C demo | tr -s ' ' | tr -d ,)" "50-100 cyc 337 $cycles cyc"
 }
 
 @test "--no-source keeps the text of the source out" {
