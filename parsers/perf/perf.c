@@ -208,7 +208,8 @@ static bool conclude(struct recording *recording, const struct search_paths *pat
             &recording->damage, "left out %s record%s with a wrong size or an unknown event",
             format_count(recording->bad_records).text, recording->bad_records == 1 ? "" : "s");
     if (recording->damage.count && reader->options->strict)
-        return reader_fail(reader, 0, "%s (an error with --strict)", recording->damage.items[0]);
+        return reader_fail(reader, 0, "%s; record it again, or leave out --strict",
+                           recording->damage.items[0]);
     for (size_t i = 0; i < recording->damage.count; i++)
         reader_warn(reader, "%s", recording->damage.items[i]);
     warn_of_gaps(recording);
