@@ -248,7 +248,7 @@ double canvas_text(struct canvas *canvas, double x, double y, struct pen pen, co
     cairo_t *cairo = canvas->targets[RASTER];
     cairo_set_scaled_font(cairo, face->scaled);
     set_colour(cairo, pen.colour);
-    cairo_move_to(cairo, round(x - width * pen.align / 2), baseline);
+    cairo_move_to(cairo, round(x - width * (int)pen.align / 2), baseline);
     cairo_show_text(cairo, buffer_text(&shown));
     cairo_new_path(cairo);
     /* The SVG's viewer may have the characters that our font lacks. */
