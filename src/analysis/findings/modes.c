@@ -257,17 +257,19 @@ static bool is_known_tail(const struct candidates *candidates, value_id value)
     return false;
 }
 
+/* "Under" and "over" must hold for the whole of the mode, not only for its median. */
 static void say_position(struct draft *draft, const struct series *series, const struct mode *mode)
 {
     const struct bucket *bucket = series->rows[series_rows_up_to(series, mode->median) - 1].bucket;
+    const struct sample *first = &series->rows[mode->first], *last = &series->rows[mode->end - 1];
     const struct view *view = draft->survey->view;
-    if (bucket && bucket->low == 0)
-        draft_say(draft, " under %s", format_latency_round(bucket->high, view->unit).text);
+    int64_t low = first->bucket ? first->bucket->low : first->latency;
+    int64_t high =
+        last->bucket ? last->bucket->high : last->latency + MAX(view->store->resolution, 1);
+    if ((bucket ? bucket->low == 0 : mode->median == 0) && high != OPEN_END)
+        draft_say(draft, " under %s", format_latency_round(high, view->unit).text);
     else if (bucket && bucket->high == OPEN_END)
-        draft_say(draft, " over %s", format_latency_round(bucket->low, view->unit).text);
-    else if (mode->median == 0)
-        draft_say(draft, " under %s",
-                  format_latency_round(MAX(view->store->resolution, 1), view->unit).text);
+        draft_say(draft, " over %s", format_latency_round(low, view->unit).text);
     else
         draft_say(draft, " near %s",
                   unhedged(say_latency(draft->survey, (double)mode->median, true)).text);
