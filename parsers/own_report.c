@@ -30,7 +30,8 @@ static bool is_subtitle(struct span line)
     first.length -= span_ends(first, ",");
     for (const struct format *const *format = all_formats(); *format; format++)
         if (span_is(first, (*format)->name))
-            return span_find(line, " operation") != NULL;
+            return span_find(line, " operation") || span_find(line, " sample") ||
+                   span_find(line, " window average");
     return span_is(first, "before:") && span_find(line, " after: ");
 }
 

@@ -33,9 +33,9 @@ void report_describe(struct buffer *out, const struct report *report, int64_t co
 {
     const struct view *view = report->summary->view;
     bool samples = view->unit == UNIT_CYCLES && !view->weight_by_period;
+    const char *noun = view->store->averaged ? "window average" : samples ? "sample" : "operation";
     describe_formats(out, view->store);
-    buffer_printf(out, " · %s %s%s", format_count(count).text, samples ? "sample" : "operation",
-                  count == 1 ? "" : "s");
+    buffer_printf(out, " · %s %s%s", format_count(count).text, noun, count == 1 ? "" : "s");
     describe_span(out, report->summary);
     if (view->unit == UNIT_UNKNOWN)
         buffer_puts(out, " · unit unknown");

@@ -134,17 +134,14 @@ static void put_info(struct buffer *out, const struct view *view)
 {
     const struct store *store = view->store;
     int64_t lost = 0;
-    bool averaged = false;
-    for (size_t i = 0; i < store->inputs.count; i++) {
+    for (size_t i = 0; i < store->inputs.count; i++)
         lost = MIN(lost + CLAMP(store->inputs.items[i]->lost, 0, LATENCY_MAX), LATENCY_MAX);
-        averaged |= store->inputs.items[i]->averaged;
-    }
     /* What --min leaves out is as absent from the export as what the tracer left out. */
     buffer_printf(out,
                   "clock=%s resolution=%" PRId64 " time_resolution=%" PRId64 " threshold=%" PRId64
                   " lost=%" PRId64 " averaged=%d sequential=%d",
                   export_clock_name(store->clock), store->resolution, store->time_resolution,
-                  MAX(store->threshold, view->min), lost, averaged, stays_sequential(view));
+                  MAX(store->threshold, view->min), lost, store->averaged, stays_sequential(view));
 }
 
 static void put_record(void *context, const struct record *record)

@@ -60,10 +60,14 @@ static const char *detail_of(const struct grid *grid, enum measure measure, cons
 {
     static const char *const operations[] = PER_COLUMN("operations");
     static const char *const samples[] = PER_COLUMN("samples");
+    static const char *const windows[] = PER_COLUMN("window averages");
+    static const char *const summed[] = PER_COLUMN("sum of the averages");
     static const char *const time[] = PER_COLUMN("time waited");
     static const char *const estimate[] = PER_COLUMN("estimated time waited");
     static const char *const cycles[] = PER_COLUMN("cycles waited");
     size_t per = view->store->clock != CLOCK_NONE ? 0 : view->store->events.count == 0 ? 1 : 2;
+    if (view->store->averaged)
+        return measure == FREQUENCY ? windows[per] : summed[per];
     if (measure == FREQUENCY)
         return counts_samples(view) ? samples[per] : operations[per];
     return grid->estimated ? estimate[per] : view->unit == UNIT_CYCLES ? cycles[per] : time[per];

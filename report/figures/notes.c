@@ -39,17 +39,14 @@ static void note_omissions(struct strings *notes, const struct scene *scene, boo
 static void note_recording(struct strings *notes, const struct scene *scene)
 {
     const struct store *store = scene->focus->store;
-    bool averaged = false;
-    for (size_t i = 0; i < store->inputs.count; i++)
-        averaged |= store->inputs.items[i]->averaged;
     if (store->threshold > 0)
         strings_add(notes,
                     "Operations faster than the threshold of %s were not recorded: this is the "
                     "slow tail alone.",
                     format_latency_round(store->threshold, store->unit).text);
-    if (averaged)
-        strings_add(notes, "Each event is an average over a window, which hides single slow "
-                           "operations.");
+    if (store->averaged)
+        strings_add(notes, "Each event is an average over a window: counts are of windows, and "
+                           "single slow operations do not show.");
     if (store->unit == UNIT_CYCLES)
         strings_add(notes, "The hardware measures from issue to retirement, so a fast load behind "
                            "a slow one looks slow.");

@@ -58,14 +58,6 @@ static bool check_alike(const struct compare_run *first, const struct compare_ru
                                run->name, first->name);
 }
 
-static bool is_averaged(const struct store *store)
-{
-    for (size_t i = 0; i < store->inputs.count; i++)
-        if (store->inputs.items[i]->averaged)
-            return true;
-    return false;
-}
-
 static bool describe_runs(struct comparison *comparison, struct problem *problem)
 {
     const struct compare_run *first = &comparison->runs.items[0];
@@ -79,7 +71,7 @@ static bool describe_runs(struct comparison *comparison, struct problem *problem
         const struct store *store = run->selection->store;
         if (!check_alike(first, run, problem))
             return false;
-        if (is_averaged(store) != is_averaged(first->selection->store))
+        if (store->averaged != first->selection->store->averaged)
             return problem_set(problem,
                                "%s and %s: one holds averages over time windows and the other "
                                "single operations; record both in the same way",

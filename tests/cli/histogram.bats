@@ -237,6 +237,7 @@ END
     local holds="[.count, (.bounds.p50 | .[0] <= $median and $median < .[1] and .[1] - .[0] < 1100)]"
     same "$(total "$holds" "$(fixture hdr-v2.hlog)" --unit ns --where op=read)" '[3000,true]'
     same "$(total "$holds" "$(fixture hdr-v1.hlog)" --unit ns)" '[3000,true]'
+    same "$(total "$holds" "$(fixture hdr-v0.hlog)" --unit ns)" '[3000,true]'
     same "$(total "$holds" "$(fixture hdr-double.hlog)" --unit ms)" '[3000,true]'
     same "$(json '[.unit, .span_ns, .totals.work.count]' "$(fixture hdr-v2.hlog)")" '["unknown",3000000000,3030]'
 }
@@ -280,4 +281,12 @@ END
         contains "$(json .groups copy)" '"count"'
         same "$(json '[.groups, .span_ns]' copy)" "$(json '[.groups, .span_ns]' "$file")"
     done
+}
+
+@test "a mode that is said to be under a latency lies wholly under it" {
+    {
+        echo '     msecs : count     distribution'
+        printf '%s -> %s : %s |*|\n' 0 1 1200 2 3 400 4 7 0 8 15 0 16 31 100 32 63 300 64 127 0
+    } >modes.txt
+    contains "$(latreport modes.txt)" "80% of operations under 4 ms"
 }

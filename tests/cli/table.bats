@@ -144,6 +144,7 @@ BY_OP='[.groups[] | [.key[0], .count, .errors, .sum]] | sort'
 }
 
 @test "fio: averages, old units and windows with a maximum" {
+    contains "$(latreport "$T/avg_lat.1.log" 2>/dev/null | sed -n 2p)" " window averages"
     contains "$(json .warnings "$T/avg_lat.1.log")" averag
     printf '5, 250, 0, 4096\n6, 350, 1, 4096\n' >old_lat.log
     contains "$(json .warnings old_lat.log)" "--unit us"

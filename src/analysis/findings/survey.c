@@ -117,10 +117,9 @@ static void describe_inputs(struct survey *survey)
 {
     const struct view *view = survey->view;
     const struct store *store = view->store;
-    for (size_t i = 0; i < store->inputs.count; i++) {
+    for (size_t i = 0; i < store->inputs.count; i++)
         survey->sequential |= store->inputs.items[i]->sequential && view->unit == UNIT_NS;
-        survey->averaged |= store->inputs.items[i]->averaged;
-    }
+    survey->averaged = store->averaged;
     survey->coverage = survey->sequential ? coverage_of(store) : COVERAGE_WHOLE;
     survey->filtered = view->min > 0 || view->max != INT64_MAX ||
                        memchr(view->selected, 0, view->labels->set_count);
