@@ -97,26 +97,45 @@ VECTOR_INLINE bool read_parameters(const char *at, const char *end, struct recor
     return true;
 }
 
-/* `name` is that of the wait before, and is kept if this one has the same. */
-VECTOR_INLINE bool read_wait(struct span line, struct span *name, struct record *record)
+/* How the latest wait began, up to and with " ela=". */
+struct wait_head {
+    const char *text;
+    size_t length; /* at most two vectors, or else never matched */
+    uint64_t cursor;
+    struct span name;
+};
+
+VECTOR_INLINE bool has_head(struct span line, const struct wait_head *head)
+{
+    uint64_t same = equal_bits(line.data, load(head->text)) |
+                    (uint64_t)equal_bits(line.data + VECTOR, load(head->text + VECTOR)) << VECTOR;
+    return _tzcnt_u64(~same) >= head->length;
+}
+
+VECTOR_INLINE bool read_head(struct span line, struct wait_head *head)
 {
     const char *at = line.data;
     int64_t cursor;
     if (!EAT(at, "WAIT #") || !take_forwards(&at, MAX_DIGITS, &cursor) || !EAT(at, ": nam='"))
         return false;
-    size_t length = _tzcnt_u32(equal_bits(at, _mm256_set1_epi8('\'')));
-    if (length - 1 >= VECTOR - 1 || at + length >= span_end(line))
+    struct span name = {at, _tzcnt_u32(equal_bits(at, _mm256_set1_epi8('\'')))};
+    at = span_end(name);
+    if (name.length - 1 >= VECTOR - 1 || at >= span_end(line) || !EAT(at, "' ela="))
         return false;
-    bool repeats = _tzcnt_u32(~equal_bits(at, load(name->data))) > length;
-    *name = (struct span){repeats ? name->data : at, length};
-    at += length;
-    if (!EAT(at, "' ela="))
+    *head = (struct wait_head){line.data, (size_t)(at - line.data), (uint64_t)cursor, name};
+    return true;
+}
+
+VECTOR_INLINE bool read_wait(struct span line, struct wait_head *head, struct record *record)
+{
+    if (!has_head(line, head) && !read_head(line, head))
         return false;
+    const char *at = line.data + head->length;
     at += *at == ' ';
     record->type = RECORD_WAIT;
     record->depth = NO_NUMBER;
-    record->cursor = (uint64_t)cursor;
-    record->name = *name;
+    record->cursor = head->cursor;
+    record->name = head->name;
     return take_forwards(&at, AMOUNT_DIGITS, &record->elapsed) &&
            read_parameters(at, span_end(line), record);
 }
@@ -124,11 +143,11 @@ VECTOR_INLINE bool read_wait(struct span line, struct span *name, struct record 
 /* Parses lines from `first` on while loads around them stay in the text, and returns the next. */
 TARGET_AVX2 static size_t parse_with_avx2(struct trace_block *block, struct span text, size_t first)
 {
-    struct span name = span_head(text, 0);
+    struct wait_head head = {text.data, SIZE_MAX};
     size_t i = first;
     for (; i < block->ends.count && block->ends.items[i] + OVERREACH <= text.length; i++) {
         struct span line = trace_line_trimmed(trace_block_line(block, text, i));
-        if (!read_wait(line, &name, &block->records[i]))
+        if (!read_wait(line, &head, &block->records[i]))
             record_parse(line, &block->records[i]);
     }
     return i;
