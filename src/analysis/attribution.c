@@ -73,11 +73,15 @@ void attribution_phrase(struct buffer *out, const struct labels *labels, value_i
 {
     dimension dim = labels->value_dimensions[value];
     const struct place *place = find_place(dim);
-    if (place)
+    /* "on 7" or "on data" would not say what that is. */
+    const char *name = labels_text(labels, value);
+    if (dim == DIM_FILE && !strpbrk(name, "/:") && strcmp(name, "pipe") != 0)
+        buffer_puts(out, "on file ");
+    else if (place)
         buffer_printf(out, "%s ", place->words);
     else
         buffer_printf(out, "with %s ", labels->dimension_names[dim]);
-    append_name(out, labels_text(labels, value));
+    append_name(out, name);
 }
 
 struct total {

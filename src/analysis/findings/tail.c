@@ -8,6 +8,7 @@
 #define MAX_ROUNDS 3
 #define MIN_SUSPECT_SHARE 0.15
 #define MIN_EVIDENCE 12
+#define PACED_DISCOUNT 0.75
 #define MIN_SHARE_OF_TIME 0.03
 
 static const struct cut {
@@ -24,6 +25,7 @@ struct tail {
     struct suspect left_out[MAX_ROUNDS];
     size_t left_out_count;
     double evidence, excess;
+    double paced; /* the share of the slow time that was spent at a pipe or terminal */
 };
 
 struct tails {
@@ -104,15 +106,16 @@ static bool examine(const struct survey *survey, const struct series *remaining,
             continue;
         size_t first = first_slow_row(remaining, cut->fraction, &tail->inclusive);
         struct census census = {0};
-        struct tally news = {0};
+        double news = 0, paced = 0;
         for (size_t i = 0; i < remaining->row_count; i++) {
             const struct sample *row = &remaining->rows[i];
             census_add(&census, row, i >= first);
-            if (i >= first && !row->routine && !row->explained)
-                tally_add(&news, row);
+            news += i >= first && !row->routine && !row->explained ? row->time : 0;
+            paced += i >= first && row->paced ? row->time : 0;
         }
         tail->cut = cut;
-        bool found = news.time > 0.5 * census.marked.time && choose_suspect(survey, &census, tail);
+        tail->paced = paced / fmax(census.marked.time, 1);
+        bool found = news > 0.5 * census.marked.time && choose_suspect(survey, &census, tail);
         census_free(&census);
         if (found)
             return true;
@@ -235,7 +238,8 @@ static void report_tails(const struct survey *survey, struct tails *tails,
         draft_where(&draft, others > 0 ? NO_VALUE : tail->series->op);
         draft_where(&draft, tail->suspect.values[0]);
         draft_where(&draft, tail->suspect.values[1]);
-        draft_submit(&draft, tail->excess, candidates);
+        /* The cause of a wait at a pipe is at its other end, and perhaps in another finding. */
+        draft_submit(&draft, tail->excess * (1 - PACED_DISCOUNT * tail->paced), candidates);
     }
 }
 
