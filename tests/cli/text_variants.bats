@@ -20,7 +20,8 @@ setup_file() {
     mkdir "$BATS_FILE_TMPDIR"/{traces,results}
     cd "$BATS_FILE_TMPDIR/traces" || return
     printf 'TIMEus DELTAus\n5000000 20\n5000120 340\n5000900 75\n' >../two-columns.txt
-    for file in "$FIXTURES"/*/* ../two-columns.txt; do
+    "$LATREPORT" export "$FIXTURES/strace/server.log" >../export.csv
+    for file in "$FIXTURES"/*/* ../two-columns.txt ../export.csv; do
         name=${file##*/}
         [[ -f $file && $name != *.latr ]] || continue
         if grep -qI . "$file" && "$LATREPORT" --json "$file" >>../summaries 2>/dev/null; then
