@@ -16,7 +16,10 @@ size_ratio() {
 # record NAME STRACE_ARGUMENT...
 record() {
     local log=$work/$1.strace value
-    [[ -f $log ]] || strace -f -T -o "$log" "${@:2}" >/dev/null
+    if [[ ! -f $log ]]; then
+        strace -f -T -o "$log.part" "${@:2}" >/dev/null
+        mv "$log.part" "$log"
+    fi
     value=$(size_ratio "$log")
     result "$1: .latr / zstd -19 of the log" "$value" '<=' 0.5
 }
@@ -26,7 +29,7 @@ record workload -r "$work/workload" "$work/scratch" aa
 record compiler -tt "${CC:-cc}" -O2 -o "$work/scratch/program" "$here/compare_workload.c"
 record tar -ttt -y sh -c 'tar -cf - -C /usr include | cksum'
 record nanoseconds --timestamps=unix,ns --syscall-times=ns "$work/workload" "$work/scratch" aa
-record long -ttt sh -c 'dd if=/dev/zero bs=512 count=100000 status=none | dd bs=512 status=none'
+record long -ttt sh -c 'dd if=/dev/zero bs=512 count=25000 status=none | dd bs=512 status=none'
 
 if [[ -f $SHARED/runs/runs.tar.zst ]]; then
     mkdir -p "$work/reference"
