@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #define BADGE_RADIUS 10
+#define LONGEST_LIMIT_NAME 16
 
 /* Keeps the lines in order, highest first. */
 static void add_line(struct marks *marks, const char *name, int64_t latency,
@@ -42,6 +43,16 @@ void marks_add_percentiles(struct marks *marks, const struct grouping *grouping,
     }
 }
 
+/* Beside the percentiles of all operations, a limit on one must say which. */
+static struct short_text limit_label(const struct limit *limit, enum unit unit)
+{
+    struct short_text label = short_latency_round(limit->bound, unit);
+    size_t used = strlen(label.text);
+    if (strcmp(limit->op, "*") != 0 && strlen(limit->op) <= LONGEST_LIMIT_NAME)
+        snprintf(label.text + used, sizeof label.text - used, " %s", limit->op);
+    return label;
+}
+
 void marks_add_bounds(struct marks *marks, const struct store *store, const struct limits *limits)
 {
     if (store->threshold > 0)
@@ -52,8 +63,7 @@ void marks_add_bounds(struct marks *marks, const struct store *store, const stru
         for (size_t i = 0; i < limits->count; i++) {
             const struct limit *limit = &limits->items[i];
             if (limit->is_latency && limit->broken == broken)
-                add_line(marks, "limit", limit->bound,
-                         short_latency_round(limit->bound, store->unit),
+                add_line(marks, "limit", limit->bound, limit_label(limit, store->unit),
                          (struct stroke){broken ? ALARM : CALM, 2, broken ? 0 : 9});
         }
 }

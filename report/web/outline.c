@@ -80,6 +80,14 @@ static void add_axes(struct buffer *out, const struct cube_axes *axes, int64_t o
                   axes->first_row + axes->rows);
 }
 
+static void add_scale(struct buffer *out, const struct heat_scale *scale)
+{
+    buffer_printf(
+        out, ",\"scale\":{\"bottom\":%s,\"top\":%s,\"frequency\":%.17g,\"intensity\":%.17g}",
+        scale->min_latency > 0 ? "true" : "false", scale->max_latency > 0 ? "true" : "false",
+        scale->frequency_max, scale->intensity_max);
+}
+
 static void add_finding(struct buffer *out, const struct report *report,
                         const struct finding *finding)
 {
@@ -129,6 +137,7 @@ void outline_report(struct buffer *out, const struct report *report, const struc
     buffer_putc(out, ']');
     add_ranges(out, view);
     add_axes(out, axes, outline_origin(view));
+    add_scale(out, &report->presentation.scale);
     buffer_puts(out, ",\"findings\":[");
     for (size_t i = 0; i < summary->findings.count; i++)
         add_finding(out, report, &summary->findings.items[i]);

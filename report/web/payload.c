@@ -163,8 +163,10 @@ void render_payload(struct buffer *out, const struct report *report, size_t room
     const struct summary *summary = report->summary;
     bool small = summary->extent.events + summary->extent.buckets <= EXACT_ROWS;
     struct budget budget = small ? EXACT_BUDGET : CELL_BUDGET;
+    struct grid_request request = {.min_latency = report->presentation.scale.min_latency,
+                                   .max_latency = report->presentation.scale.max_latency};
     struct packer packer = {report, cube_census_take(summary, budget.values),
-                            cube_choose_axes(summary)};
+                            cube_choose_axes(summary, &request)};
 
     for (size_t start = out->length;; out->length = start) {
         size_t largest_names = add_payload(out, &packer, &budget);

@@ -12,8 +12,10 @@ struct cube_axes {
     size_t first_column, columns, first_row, rows; /* the part that the pictures show */
 };
 
-/* Release with grid_axes_free(&axes.all). */
-struct cube_axes cube_choose_axes(const struct summary *summary);
+/* The request's range of latency limits only the part shown. Release with
+ * grid_axes_free(&axes.all). */
+struct cube_axes cube_choose_axes(const struct summary *summary,
+                                  const struct grid_request *request);
 
 struct cube_plan {
     size_t keep[DIM_LIMIT]; /* how many of each dimension's ranked values */

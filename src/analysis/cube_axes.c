@@ -30,14 +30,14 @@ static int64_t *continue_recorded(const struct cube_axes *axes, const struct gri
     return recorded;
 }
 
-struct cube_axes cube_choose_axes(const struct summary *summary)
+struct cube_axes cube_choose_axes(const struct summary *summary, const struct grid_request *request)
 {
     const struct extent *extent = &summary->extent;
     struct grid_axes whole = grid_choose_axes_within(summary->view, extent, extent, NULL);
-    if (summary->totals->count <= 1)
+    if (summary->totals->count <= 1 && request->min_latency == 0 && request->max_latency == 0)
         return (struct cube_axes){whole, .columns = whole.columns, .rows = whole.rows};
 
-    struct grid_axes focus = grid_choose_axes(summary->focus, NULL);
+    struct grid_axes focus = grid_choose_axes(summary->focus, request);
     struct cube_axes axes = {.columns = focus.columns, .rows = focus.rows};
     axes.all.time_edges = continue_edges(focus.time_edges, focus.columns, whole.time_edges,
                                          whole.columns, &axes.first_column, &axes.all.columns);

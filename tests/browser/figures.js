@@ -8,6 +8,7 @@ import {
   drag,
   fixture,
   goToHash,
+  hashOf,
   makeReport,
   newContext,
   openPage,
@@ -119,7 +120,23 @@ async function onlyUnfinished() {
   await context.close();
 }
 
+async function fixedScale(t) {
+  const log = saveTrace('scaled.log', serverLog(3000));
+  const scale = '--min_bucket 5 --max_bucket 8 --frequency_maxval 2 --intensity_maxval 5000000';
+  const page = await openPage(t, makeReport(log, ...scale.split(' ')));
+  assert.match(await page.locator('#frequency .legend').textContent(), /≥ 2\/s$/);
+  assert.match(await page.locator('#intensity .legend').textContent(), /[^≥] ?5 s\/s$/);
+  await drag(page, 'frequency', [0.001, 0.001], [0.999, 0.002]);
+  const topRow = Number(/min=(\d+)$/.exec(await hashOf(page))[1]);
+  assert.ok(topRow >= 256_000 && topRow < 512_000, `the top row begins at ${topRow} ns`);
+  const { work } = (await summaryOfCommand(page)).totals;
+  assert.equal(work.max, summaryOf(log).totals.work.max);
+  await page.locator('#frequency .area').hover({ position: { x: 200, y: 1 } });
+  assert.match(await page.locator('#frequency .tip').textContent(), /µs and over/);
+}
+
 export function figureTests() {
+  it('a fixed latency range and colours', fixedScale);
   it('nothing but a call that never returned', onlyUnfinished);
   it('events, under every sort of filter', eventsUnderFilters);
   it('a report that was itself filtered', filteredReport);

@@ -103,8 +103,9 @@ export async function openPage(t, path, hash = '') {
     await page.close();
     assert.deepEqual(faults, []);
   });
-  await page.goto(pathToFileURL(path) + hash);
-  await drawn(page);
+  // A page that throws is never drawn.
+  const crash = new Promise((_, reject) => page.on('pageerror', reject));
+  await Promise.race([crash, page.goto(pathToFileURL(path) + hash).then(() => drawn(page))]);
   return page;
 }
 

@@ -84,6 +84,23 @@ export function fillGrid({ times, latencies }, { cube, rows }, time = 'sum') {
 }
 
 /**
+ * Moves what lies below or above the box into its outer rows.
+ * @param {Grid} grid
+ * @param {Box} box
+ */
+export function absorbOuterRows(grid, { bottom, top }) {
+  for (const amounts of [grid.counts, grid.waited]) {
+    for (let cell = 0; cell < amounts.length; cell++) {
+      const row = cell % grid.rows;
+      if (row >= bottom && row < top) continue;
+      amounts[cell - row + (row < bottom ? bottom : top - 1)] += amounts[cell];
+      amounts[cell] = 0;
+    }
+  }
+  return grid;
+}
+
+/**
  * The time in each row of the axes.
  * @param {Axes} axes
  * @param {Subset} subset

@@ -85,14 +85,14 @@ function buildMap(trace, measure) {
  * @param {Plot} plot
  */
 function paintWithLegend({ canvas, legend, measure }, plot) {
-  const { low, high, open } = paintMap(canvas, plot, measure);
+  const { low, high, openLow, openHigh } = paintMap(canvas, plot, measure);
   const ramp = html('span', { class: 'ramp', title: 'Colours are on a log scale' });
   ramp.style.background = `linear-gradient(90deg, ${rampStops(measure).join(', ')})`;
   refill(
     legend,
-    (open ? '≤ ' : '') + formatRate(plot, measure, low),
+    (openLow ? '≤ ' : '') + formatRate(plot, measure, low),
     ramp,
-    formatRate(plot, measure, high),
+    (openHigh ? '≥ ' : '') + formatRate(plot, measure, high),
   );
   legend.style.visibility = high > low ? 'visible' : 'hidden';
 }
@@ -140,7 +140,7 @@ function findingPins({ trace, x }, state) {
     findingSpans(finding).flatMap(([from, to], beat) => {
       const left = x.place(from);
       const band = html('span', {
-        class: 'band',
+        class: finding.period && from === to ? 'band beat' : 'band',
         style: `left:${percent(left)};width:${percent(x.place(to) - left)}`,
       });
       if (beat > 0) return [band];
@@ -180,6 +180,7 @@ function mapNote({ trace, all, step }, { kind }) {
     all?.flags & ROW.noDistribution && 'Operations with no distribution lie at their mean.',
     trace.unmeasured > 0 &&
       `The figures leave out ${formatMany(trace.unmeasured, trace.noun)} with no latency.`,
+    (trace.scale.bottom || trace.scale.top) && 'The outer rows also hold what lies beyond them.',
     trace.axes.recorded.includes(0) && 'Grey columns were not recorded.',
   ]
     .filter(Boolean)

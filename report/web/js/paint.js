@@ -3,6 +3,7 @@ import { percentileName } from './format.js';
 import { boxTotals } from './grid.js';
 import { rampShades, themeColour } from './palette.js';
 import { cellAt, secondsIn } from './plot.js';
+import { clamp } from './scales.js';
 /** @import {Measure} from './palette.js' */
 /** @import {Plot} from './plot.js' */
 
@@ -104,8 +105,9 @@ function ratesByColumn(plot, measure) {
 /**
  * @param {{rates: Float64Array}[]} columns
  * @param {Measure} measure
+ * @param {number} fixed the top of the scale, or 0
  */
-function colourRange(columns, measure) {
+function colourRange(columns, measure, fixed) {
   let [low, high] = [Infinity, 0];
   for (const { rates } of columns) {
     for (const rate of rates) {
@@ -113,8 +115,14 @@ function colourRange(columns, measure) {
       if (rate > high) high = rate;
     }
   }
-  const faintest = high / COLOUR_RANGE[measure];
-  return { low: Math.min(high, Math.max(low, faintest)), high, open: low < faintest };
+  const top = fixed > 0 && high > 0 ? fixed : high;
+  const faintest = top / COLOUR_RANGE[measure];
+  return {
+    low: Math.min(fixed > 0 ? top / 10 : top, Math.max(low, faintest)),
+    high: top,
+    openLow: low < faintest,
+    openHigh: high > top,
+  };
 }
 
 /**
@@ -126,7 +134,8 @@ function colourRange(columns, measure) {
 function paintCells({ context, pixel, x, y }, plot, measure) {
   const { times, latencies } = plot.trace.axes;
   const columns = ratesByColumn(plot, measure);
-  const { low, high, open } = colourRange(columns, measure);
+  const range = colourRange(columns, measure, plot.trace.scale[measure]);
+  const { low, high } = range;
   const shades = rampShades(measure);
   const gap = themeColour('line');
   const edges = latencies.map((latency) => y(plot.y.place(latency)));
@@ -138,12 +147,12 @@ function paintCells({ context, pixel, x, y }, plot, measure) {
     for (let row = plot.box.bottom; row < plot.box.top; row++) {
       if (rates[row] < 0) continue;
       const level =
-        high > low ? Math.log(Math.max(rates[row], low) / low) / Math.log(high / low) : 0.6;
+        high > low ? Math.log(clamp(rates[row], low, high) / low) / Math.log(high / low) : 0.6;
       context.fillStyle = shades[Math.round(level * (shades.length - 1))];
       context.fillRect(left, edges[row + 1], width, Math.max(edges[row] - edges[row + 1], pixel));
     }
   }
-  return { low, high, open };
+  return range;
 }
 
 /**

@@ -1,6 +1,6 @@
 // What both heat maps show for a selection: the grid, its scales and its marks.
 import { SECOND, formatAmount, formatMany, formatPeriod, formatRound } from './format.js';
-import { boxTotals, fillGrid, recordedTime } from './grid.js';
+import { absorbOuterRows, boxTotals, fillGrid, recordedTime } from './grid.js';
 import { groupRows } from './groups.js';
 import { percentileOf } from './percentiles.js';
 import { latencyScale, timeScale } from './scales.js';
@@ -16,7 +16,12 @@ import { latencyScale, timeScale } from './scales.js';
  */
 export function makePlot(trace, { kind, mapped }) {
   const { times, latencies, focus } = trace.axes;
-  const whole = { left: 0, right: times.length - 1, bottom: 0, top: latencies.length - 1 };
+  const whole = {
+    left: 0,
+    right: times.length - 1,
+    bottom: trace.scale.bottom ? focus.bottom : 0,
+    top: trace.scale.top ? focus.top : latencies.length - 1,
+  };
   const box = kind === trace.focusKind ? focus : whole;
   const [all] = groupRows(trace, mapped);
   const step = Math.max(1, mapped.cube.step);
@@ -25,7 +30,7 @@ export function makePlot(trace, { kind, mapped }) {
     box,
     step,
     all,
-    grid: fillGrid(trace.axes, mapped),
+    grid: absorbOuterRows(fillGrid(trace.axes, mapped), box),
     x: timeScale(trace, times[box.left], times[box.right]),
     y: latencyScale(latencies.slice(box.bottom, box.top + 1), trace.unit),
     marks: (all ? [990000, 500000] : [])
@@ -66,18 +71,44 @@ export function joinBoxes(a, b) {
 }
 
 /**
+ * Whether the box takes in an outer row that also holds what lies beyond a fixed axis.
+ * @param {Plot} plot
+ * @param {Box} box
+ */
+function absorbingSides({ trace, box: shown }, { bottom, top }) {
+  return {
+    below: trace.scale.bottom && bottom <= shown.bottom,
+    above: trace.scale.top && top >= shown.top,
+  };
+}
+
+/**
+ * @param {Plot} plot
+ * @param {Box} box
+ */
+function describeRows(plot, box) {
+  const { axes, unit } = plot.trace;
+  const [low, high] = [box.bottom, box.top].map((row) => formatRound(axes.latencies[row], unit));
+  const { below, above } = absorbingSides(plot, box);
+  if (above) return below ? 'any latency' : `${low} and over`;
+  return below ? `under ${high}` : `${low} – ${high}`;
+}
+
+/**
  * A side that reaches the end of the axes is left open.
  * @param {Plot} plot
  * @param {Box} box
  * @returns {Ranges}
  */
-export function rangesOfBox({ trace }, { left, right, bottom, top }) {
-  const { times, latencies } = trace.axes;
+export function rangesOfBox(plot, box) {
+  const { times, latencies } = plot.trace.axes;
+  const { left, right, bottom, top } = box;
+  const { below, above } = absorbingSides(plot, box);
   return {
     from: left > 0 ? times[left] : undefined,
     to: right < times.length - 1 ? times[right] - 1 : undefined,
-    min: bottom > 0 ? latencies[bottom] : undefined,
-    max: top < latencies.length - 1 ? latencies[top] - 1 : undefined,
+    min: bottom > 0 && !below ? latencies[bottom] : undefined,
+    max: top < latencies.length - 1 && !above ? latencies[top] - 1 : undefined,
   };
 }
 
@@ -107,14 +138,14 @@ export function formatRate({ trace }, measure, rate) {
  */
 export function describeBox(plot, box) {
   const { trace, grid } = plot;
-  const { times, latencies } = trace.axes;
+  const { times } = trace.axes;
   const { count, waited } = boxTotals(grid, box);
   const seconds = secondsIn(plot, box);
   const mark = grid.shared ? '~' : '';
   const lines = [
     seconds === 0 ? 'Not recorded' : mark + formatMany(count, trace.noun),
     formatPeriod(trace, times[box.left], times[box.right]),
-    [box.bottom, box.top].map((row) => formatRound(latencies[row], trace.unit)).join(' – '),
+    describeRows(plot, box),
   ];
   if (count === 0) return lines;
   if (trace.clock !== 'none' && seconds > 0)

@@ -17,6 +17,7 @@
  * @property {number[]} percentiles in millionths
  * @property {Ranges} ranges those of the report's own options
  * @property {Axes} axes
+ * @property {FixedScale} scale
  * @property {Finding[]} findings
  * @property {PackedCube[]} cubes the finest in time first
  * @property {string} dimensions a block of PackedDimension[]
@@ -40,6 +41,11 @@
 /**
  * Columns [left, right), rows [bottom, top).
  * @typedef {{left: number, right: number, bottom: number, top: number}} Box
+ */
+/**
+ * What the report's options fix: the ends of the latency axis, and the rates of the strongest
+ * colours (0 follows the data).
+ * @typedef {{bottom: boolean, top: boolean, frequency: number, intensity: number}} FixedScale
  */
 /** @typedef {{times: number[], latencies: number[], recorded: number[], focus: Box}} Axes */
 
