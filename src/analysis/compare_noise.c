@@ -2,6 +2,8 @@
 
 #define MIN_STALL_CALLS 100
 #define MIN_OVERHEAD_ROWS 2
+#define OWN_TAIL_RATIO 10
+#define MIN_OWN_TAIL_RUNS 3
 
 static double rise_of(const struct compare_row *row, enum statistic stat)
 {
@@ -30,6 +32,11 @@ static bool shows_the_machine(const struct weather *weather, const struct compar
     return weather->comparison->unit == UNIT_NS && has_change(row, STAT_P50) && is_fast(row);
 }
 
+static bool shows_stalls(const struct weather *weather, const struct compare_row *row)
+{
+    return shows_the_machine(weather, row) && fewest_calls(row) >= MIN_STALL_CALLS;
+}
+
 static void note_row(struct weather *weather, const struct compare_row *row)
 {
     for (enum statistic stat = 0; stat < STAT_COUNT; stat++)
@@ -37,10 +44,26 @@ static void note_row(struct weather *weather, const struct compare_row *row)
             *ARRAY_PUSH(&weather->factors[stat]) = change_of(weather->comparison, row, stat);
     if (has_change(row, STAT_P99))
         *ARRAY_PUSH(&weather->tail_rises) = rise_of(row, STAT_P99);
-    if (!shows_the_machine(weather, row))
-        return;
-    *ARRAY_PUSH(&weather->fast_rises) = rise_of(row, STAT_P50);
-    if (fewest_calls(row) < MIN_STALL_CALLS)
+    if (shows_the_machine(weather, row))
+        *ARRAY_PUSH(&weather->fast_rises) = rise_of(row, STAT_P50);
+    if (shows_stalls(weather, row))
+        *ARRAY_PUSH(&weather->old_tails) = (double)row->sides[SIDE_BASE].stats[STAT_P99].typical;
+}
+
+/* The machine's stalls hit all fast rows. A tail that one has in every baseline run, and that the
+ * others lack, is its own: a read that sometimes waits at a pipe. */
+static bool has_own_tail(const struct weather *weather, const struct compare_row *row)
+{
+    const struct standing *tail = &row->sides[SIDE_BASE].stats[STAT_P99];
+    double others =
+        median_without(&weather->old_tails, &(double){(double)tail->typical}, MIN_SHIFT_ROWS);
+    return weather->comparison->run_counts[SIDE_BASE] >= MIN_OWN_TAIL_RUNS && others > 0 &&
+           (double)tail->best > OWN_TAIL_RATIO * others;
+}
+
+static void note_stall(struct weather *weather, const struct compare_row *row)
+{
+    if (!shows_stalls(weather, row) || has_own_tail(weather, row))
         return;
     int64_t stall = MIN(row->sides[SIDE_NEW].stats[STAT_P99].best, STALL_CAP);
     weather->next_stall = MAX(weather->next_stall, MIN(stall, weather->stall));
@@ -55,6 +78,9 @@ void weather_measure(struct weather *weather, struct comparison *comparison)
     weather->comparison = comparison;
     for (size_t i = 0; i < comparison->rows.count; i++)
         note_row(weather, &comparison->rows.items[i]);
+    ARRAY_SORT(&weather->old_tails, compare_doubles);
+    for (size_t i = 0; i < comparison->rows.count; i++)
+        note_stall(weather, &comparison->rows.items[i]);
     ARRAY_SORT(&weather->fast_rises, compare_doubles);
     ARRAY_SORT(&weather->tail_rises, compare_doubles);
     for (enum statistic stat = 0; stat < STAT_COUNT; stat++) {
@@ -70,6 +96,7 @@ void weather_free(struct weather *weather)
         free(weather->factors[stat].items);
     free(weather->fast_rises.items);
     free(weather->tail_rises.items);
+    free(weather->old_tails.items);
 }
 
 static double shift_for(const struct weather *weather, const struct compare_row *row,

@@ -58,6 +58,7 @@ struct weather {
     struct sorted_values factors[STAT_COUNT];
     struct sorted_values fast_rises; /* of p50 */
     struct sorted_values tail_rises;
+    struct sorted_values old_tails;    /* the baseline's p99 of the rows that would show stalls */
     const struct compare_row *stalled; /* the fast row with the longest tail */
     int64_t stall, next_stall;
 };

@@ -80,6 +80,20 @@ histogram() {
     contains "$(cat out.json)" "stalled"
 }
 
+@test "a tail that one fast operation always has is no stall of the machine" {
+    local run
+    mkdir base new noisy-base noisy-new
+    for run in 1 2 3; do
+        with base/$run recvfrom:300:60:2000 poll:60:1100
+        with new/$run recvfrom:300:60:4000 poll:60:3100
+        trace noisy-base/$run {read,write,close,recvfrom}:300:20:2000 poll:60:1100
+        trace noisy-new/$run {read,write,close,recvfrom}:300:20:4000 poll:60:3100
+    done
+    same "$(verdict poll --interleaved --base base --new new)" "1 regressed"
+    same "$(verdict poll --interleaved --base noisy-base --new noisy-new)" "0 suspect"
+    same "$(verdict poll base/1 new/1)" "0 suspect"
+}
+
 @test "a constant cost on every call, as a busy host adds, fails only when interleaved" {
     trace a read:300:11 write:300:15 close:300:10 stat:300:12 fsync:300:250 poll:60:1100
     trace b read:300:71 write:300:75 close:300:70 stat:300:72 fsync:300:310 poll:60:1160
