@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <signal.h>
 #include <sys/resource.h>
 
@@ -30,11 +31,22 @@ static void allow_many_open_files(void)
     }
 }
 
+/* Left alone, glibc comes to serve arrays of up to 32 MiB from each thread's heap, and keeps that
+ * memory when they are freed. */
+static void return_large_arrays(void)
+{
+#ifdef M_MMAP_THRESHOLD
+    mallopt(M_MMAP_THRESHOLD, 2 << 20);
+    mallopt(M_TRIM_THRESHOLD, 8 << 20);
+#endif
+}
+
 int main(int count, char **arguments)
 {
     /* Past a limit on file size a write then fails, and is reported like a full disk. */
     signal(SIGXFSZ, SIG_IGN);
     allow_many_open_files();
+    return_large_arrays();
     struct invocation invocation;
     struct problem problem = {0};
     enum status status = parse_command_line(&invocation, count, arguments, &problem)

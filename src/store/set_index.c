@@ -3,6 +3,7 @@
 #include "store/labels.h"
 
 #define LISTED_PER_VALUE 8
+#define NEAR_PARENT 16
 
 static bool same_link(struct label_link a, struct label_link b)
 {
@@ -36,6 +37,8 @@ static void file_further(struct set_index *index, const struct label_link *links
 
 static void file_set(struct set_index *index, const struct label_link *links, set_id set)
 {
+    if (set - links[set].parent <= NEAR_PARENT)
+        return;
     value_id value = links[set].value;
     size_t known = index->latest_capacity, listed = 0;
     if (value >= known) {
@@ -58,6 +61,12 @@ static void file_set(struct set_index *index, const struct label_link *links, se
 uint32_t set_index_find(struct set_index *index, const struct label_link *links, size_t count,
                         struct label_link wanted)
 {
+    size_t last_near = (size_t)wanted.parent + NEAR_PARENT;
+    for (size_t set = wanted.parent + 1; set <= last_near && set < count; set++)
+        if (same_link(links[set], wanted))
+            return (uint32_t)set;
+    if (last_near + 1 >= count)
+        return 0;
     for (index->filed = MAX(index->filed, 1); index->filed < count; index->filed++)
         file_set(index, links, (set_id)index->filed);
     size_t listed = 0;

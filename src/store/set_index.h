@@ -1,8 +1,9 @@
 /* Finds the set that adds a given value to a given parent. Private to labels.c.
  *
- * Most values, such as a file's name, occur in a few sets made at about the same time. Those are
- * listed beside the value, which costs no hashing and keeps to nearby memory; only a value's
- * further sets go into a hash table. */
+ * A set that was made just after its parent, as those of a short-lived process are, is found by
+ * looking there, and costs no memory. Most values, such as a file's name, occur in a few sets made
+ * at about the same time. Those are listed beside the value, which costs no hashing and keeps to
+ * nearby memory; only a value's further sets go into a hash table. */
 #pragma once
 
 #include "base/map.h"
