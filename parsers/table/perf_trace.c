@@ -154,7 +154,8 @@ static set_id label_call(struct reader *reader, const struct call *call, unsigne
                     address = argument(call->arguments, "uaddr");
         /* A call whose start was not seen has been blocked since before the trace. */
         waits = call->continued || span_starts(op, "WAIT") || span_starts(op, "LOCK_PI");
-        set = labels_add(labels, set, DIM_ADDRESS, address);
+        if (waits)
+            set = labels_add(labels, set, DIM_ADDRESS, address);
     }
     if (waits)
         set = labels_add_kind(labels, set, KIND_IDLE);

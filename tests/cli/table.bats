@@ -175,6 +175,13 @@ EOF
     same "$(json '[.unfinished, (.warnings[] | select(test("--sort-events")) | true)]' swapped.txt)" '[[],true]'
 }
 
+@test "perf trace: a futex wake is no wait on its address" {
+    printf '%s\n' '     1.000 ( 5.000 ms): a/77 futex(uaddr: 0x10, op: WAIT|PRIVATE_FLAG) = 0' \
+        '     7.000 ( 0.010 ms): a/77 futex(uaddr: 0x10, op: WAKE|PRIVATE_FLAG, val: 1) = 1' >futex.txt
+    same "$(json '[.groups[] | .key + [.kind, .sum]]' futex.txt --by address)" '[["0x10","idle",5000000],["","work",10000]]'
+    same "$(latreport futex.txt | grep -c '^  0x10 ')" 1
+}
+
 @test "perf trace: one thread, paths, and a summary alone" {
     printf '%s\n' '     1.500 ( 0.020 ms): read(fd: 3</etc/a, b>, buf: 0x1, count: 64)  = 64' \
         '     2.000 (1200.000 ms): openat(dfd: CWD, filename: "/x/1 y(", flags: RDONLY) = 3' >one.txt
