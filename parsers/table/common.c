@@ -122,13 +122,24 @@ bool take_loss_report(struct input *input, struct span *line)
     return true;
 }
 
+/* What a spreadsheet writes in a cell whose formula failed. */
+static bool opens_with_error_cell(struct span line)
+{
+    static const char *const errors[] = {"#DIV/0!", "#N/A",  "#NAME?", "#NULL!",
+                                         "#NUM!",   "#REF!", "#VALUE!"};
+    for (size_t i = 0; i < COUNT_OF(errors); i++)
+        if (span_starts(line, errors[i]))
+            return true;
+    return false;
+}
+
 bool is_table_chatter(struct span line)
 {
     static const char *const openings[] = {"^C", "#", "$ ", "```", "Attaching ", "Detaching"};
     line = span_trim(line);
     for (size_t i = 0; i < COUNT_OF(openings); i++)
         if (span_starts(line, openings[i]))
-            return true;
+            return !opens_with_error_cell(line);
     struct span rest = line, first = span_word(&rest);
     if (span_find(first, "@") && (span_find(line, "$") || span_find(line, "#")))
         return true;

@@ -178,3 +178,8 @@ table() {
     table 'time,latency_ms' '15:02.1,1' '15:04.3,5'
     contains "$(json '.warnings[]' t.csv)" 'the times in "time" are unreadable'
 }
+
+@test "a row that opens with a spreadsheet's error is skipped aloud, unlike a comment" {
+    printf '%s\n' time_s,latency_ms 1,2 '#REF!,40' '# a note' '#N/A,50' 3,4 >errors.csv
+    same "$(json '[.totals.work.count, .totals.work.sum, .inputs[0].skipped_lines]' errors.csv)" '[2,6000000,2]'
+}
