@@ -116,7 +116,9 @@ void export_take_row(struct export *export, const struct span *fields, int64_t l
     reading.database = value_in(labels, ORACLE_DATABASE, fields[FIELD_DATABASE]);
     reading.instance = value_in(labels, ORACLE_INSTANCE, fields[FIELD_INSTANCE]);
     reading.container = value_in(labels, ORACLE_CONTAINER, fields[FIELD_CONTAINER]);
-    reading.event = labels_value(labels, DIM_OP, fields[FIELD_EVENT]);
+    /* Counts that were summed by class go under its name, which keeps the idle ones apart. */
+    reading.event = labels_value(
+        labels, DIM_OP, fields[fields[FIELD_EVENT].length > 0 ? FIELD_EVENT : FIELD_CLASS]);
     reading.idle = fields[FIELD_CLASS].length > 0 ? span_is(fields[FIELD_CLASS], "Idle")
                                                   : event_is_idle(fields[FIELD_EVENT]);
     reading.begin = read_date(export, fields[FIELD_BEGIN]);

@@ -98,9 +98,12 @@ bool export_has_headings(struct span text)
 static void end_row(struct layout *layout)
 {
     struct span fields[FIELD_LIMIT];
-    for (size_t i = 0; i < FIELD_LIMIT; i++)
+    bool filled = false;
+    for (size_t i = 0; i < FIELD_LIMIT; i++) {
         fields[i] = span_trim(buffer_span(&layout->values[i]));
-    if (layout->row_line > 0)
+        filled |= fields[i].length > 0;
+    }
+    if (layout->row_line > 0 && filled)
         export_take_row(layout->export, fields, layout->row_line);
     layout->row_line = 0;
 }

@@ -146,11 +146,18 @@ static bool take_clock(struct span *text, int64_t *ns)
     return hours < 24 && minutes < 60 && seconds < 61;
 }
 
+/* A blank parts a date only around the name of a month. */
+static bool precedes_month(struct span text)
+{
+    if (span_eat(&text, " "))
+        return text.length > 0 && is_letter(text.data[0]);
+    return span_starts(text, "-") || span_starts(text, ".") || span_starts(text, "/");
+}
+
 static bool take_date(struct span *text, bool year_first, int64_t *local)
 {
     int64_t first, last, midnight, time;
-    if (!take_field(text, &first) || text->length == 0 || text->data[0] == '\0' ||
-        !strchr("-./", text->data[0]))
+    if (!take_field(text, &first) || !precedes_month(*text))
         return false;
     struct span field = span_head(span_skip(*text, 1), MONTH_LIMIT);
     const char *end = memchr(field.data, text->data[0], field.length);

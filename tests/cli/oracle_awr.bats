@@ -137,6 +137,16 @@ hour() {
     same "$(event 'log file sync' .count "$file" again.csv)" 623
 }
 
+@test "an export by wait class keeps the idle class apart" {
+    sed -E 's/EVENT_NAME,//; s/"(log file sync|made-up nap, long)",//' "$ORACLE/event_histogram.csv" >classes.csv
+    same "$(json '[.groups[] | .key + [.kind, .count]] | sort' classes.csv)" '[["Commit","work",623],["Idle","idle",50]]'
+}
+
+@test "an export from a spreadsheet: empty rows, and dates with blanks" {
+    sed -E 's/2021-03-0([12])/\1 Mar 2021/g; 3a,,,,,,,,' "$ORACLE/event_histogram.csv" >sheet.csv
+    same "$(json '[.totals.work.count, .span_ns]' sheet.csv --strict)" '[623,10800000000000]'
+}
+
 @test "a report and an export of one interval count once, in either order" {
     local report=$ORACLE/awr_11g.txt
     sed -E 's/^(1234567890,1,)/\14/' "$ORACLE/event_histogram.csv" >export.csv
