@@ -8,6 +8,7 @@
 #define MAX_RATIO 1e6
 #define DEFAULT_ROWS 25
 #define DEFAULT_RARE_ROWS 3
+#define COUNT_BASIS "count-basis"
 
 static bool read_floor(const struct settings *settings, const char *name, enum unit unit,
                        int64_t *floor, struct problem *problem)
@@ -26,11 +27,13 @@ static bool read_counts(const struct settings *settings, enum count_basis *basis
 {
     static const char *const names[] = {
         [COUNTS_AUTO] = "auto", [COUNTS_TOTAL] = "total", [COUNTS_RATE] = "rate"};
-    const char *text = settings_get(settings, "counts");
+    const char *text = settings_get(settings, COUNT_BASIS);
     for (*basis = 0; *basis < COUNT_OF(names); ++*basis)
         if (!text || strcmp(text, names[*basis]) == 0)
             return true;
-    return problem_set(problem, "--counts %s: give auto, total or rate", text);
+    return problem_set(
+        problem, "--counts %s: give auto, total or rate, or for histograms cumulative or interval",
+        text);
 }
 
 static bool judge(struct comparison *comparison, const struct settings *settings,
@@ -148,7 +151,7 @@ static bool present(const struct invocation *invocation, const struct comparison
     return ok;
 }
 
-static enum status run(const struct invocation *invocation)
+static enum status compare(const struct invocation *invocation)
 {
     struct strings limit_texts = {0};
     struct loaded_runs loaded = {0};
@@ -167,6 +170,22 @@ static enum status run(const struct invocation *invocation)
     comparison_free(&comparison);
     loaded_runs_free(&loaded);
     strings_free(&limit_texts);
+    return status;
+}
+
+/* The formats of histograms have a --counts too. Its values tell which one is meant. */
+static enum status run(const struct invocation *given)
+{
+    struct invocation invocation = {given->command, given->traces};
+    for (size_t i = 0; i < given->settings.count; i++) {
+        struct setting setting = given->settings.items[i];
+        if (strcmp(setting.name, "counts") == 0 && strcmp(setting.value, "cumulative") != 0 &&
+            strcmp(setting.value, "interval") != 0)
+            setting.name = COUNT_BASIS;
+        *ARRAY_PUSH(&invocation.settings) = setting;
+    }
+    enum status status = compare(&invocation);
+    free(invocation.settings.items);
     return status;
 }
 

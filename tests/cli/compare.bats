@@ -131,6 +131,16 @@ histogram() {
     same "$(verdict mkdir a c)" "1 regressed"
 }
 
+@test "--counts takes the comparison's values and those of histograms" {
+    local records=$FIXTURES/histogram/records-oracle.txt
+    latreport compare "$records" "$records" --json --counts rate --counts interval >out.json
+    same "$(jq -r .counts out.json)" rate
+    same "$(jq '.rows[0].new.count' out.json)" "$(json .totals.work.count "$records" --counts interval)"
+    latreport compare "$records" "$records" --json --counts total >out.json
+    same "$(jq -c '[.counts, .rows[0].new.count]' out.json)" "$(json '["total", .totals.work.count]' "$records")"
+    refused "auto, total or rate" compare "$records" "$records" --counts both
+}
+
 @test "recordings of different length compare by rate, and a stretched job by count" {
     trace short read:300:20 write:300:30 mmap:60:5
     SECONDS_LONG=60 trace long read:1800:20 write:1800:30 mmap:60:5
