@@ -1,8 +1,7 @@
 #include "parsers/oracle/record.h"
 
-#include <endian.h>
-
 #include "base/attributes.h"
+#include "base/words.h"
 
 #define TIM_LIMIT INT64_C(1000000000000000000)
 #define WORD 8
@@ -26,30 +25,14 @@ static ALWAYS_INLINE bool eat(struct place *place, const char *text, size_t leng
 static ALWAYS_INLINE uint64_t next_word(const struct place *place)
 {
     size_t left = (size_t)(place->end - place->at);
-    uint64_t word;
-    if (LIKELY(left >= WORD)) {
-        memcpy(&word, place->at, WORD);
-        return le64toh(word);
-    }
-    memcpy(&word, place->end - WORD, WORD);
-    return left ? le64toh(word) >> 8 * (WORD - left) : 0;
+    if (LIKELY(left >= WORD))
+        return load_word(place->at);
+    uint64_t word = load_word(place->end - WORD);
+    return left ? word >> 8 * (WORD - left) : 0;
 }
 
-#define ZEROS UINT64_C(0x3030303030303030)
+#define ZEROS EVERY_BYTE('0')
 #define WORD_SCALE 100000000
-
-/* `digits` is a word less ZEROS. Sets the top bit of each byte that was no digit. */
-static ALWAYS_INLINE uint64_t non_digits(uint64_t digits)
-{
-    return (((digits & 0x7f7f7f7f7f7f7f7f) + 0x7676767676767676) | digits) & 0x8080808080808080;
-}
-
-static ALWAYS_INLINE uint64_t value_of(uint64_t digits)
-{
-    digits = (digits * 2561 >> 8) & 0x00ff00ff00ff00ff;
-    digits = (digits * 6553601 >> 16) & 0x0000ffff0000ffff;
-    return digits * 42949672960001 >> 32;
-}
 
 /* Reads digits eight at a time: most of a trace is 15-digit cursors and 16-digit times, and
  * take_unsigned would be most of the cost of a line. Wraps beyond 64 bits; returns the count. */
@@ -58,11 +41,12 @@ static ALWAYS_INLINE size_t take_digits(struct place *place, uint64_t *value)
     static const uint32_t powers[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000};
     const char *start = place->at;
     uint64_t digits, others;
-    for (*value = 0; !(others = non_digits(digits = next_word(place) ^ ZEROS)); place->at += WORD)
-        *value = *value * WORD_SCALE + value_of(digits);
+    for (*value = 0; !(others = bytes_above_nine(digits = next_word(place) ^ ZEROS));
+         place->at += WORD)
+        *value = *value * WORD_SCALE + join_digits(digits);
     unsigned count = (unsigned)__builtin_ctzll(others) / 8;
     if (count > 0)
-        *value = *value * powers[count] + value_of(digits << 8 * (WORD - count));
+        *value = *value * powers[count] + join_digits(digits << 8 * (WORD - count));
     place->at += count;
     return (size_t)(place->at - start);
 }
@@ -75,14 +59,14 @@ static ALWAYS_INLINE int64_t take_number_backwards(const char **end, int64_t lim
     uint64_t value = 0, scale = 1, digits, others;
     for (;; *end -= WORD, scale *= WORD_SCALE) {
         digits = next_word(&(struct place){*end - WORD, *end}) ^ ZEROS;
-        others = non_digits(digits);
+        others = bytes_above_nine(digits);
         if (others)
             break;
-        value += value_of(digits) * scale;
+        value += join_digits(digits) * scale;
     }
     unsigned count = (unsigned)__builtin_clzll(others) / 8;
     if (count > 0)
-        value += value_of(digits & UINT64_MAX << 8 * (WORD - count)) * scale;
+        value += join_digits(digits & UINT64_MAX << 8 * (WORD - count)) * scale;
     *end -= count;
     return *end < last && last - *end < 19 && value < (uint64_t)limit ? (int64_t)value : NO_NUMBER;
 }

@@ -1,21 +1,11 @@
 /* Eight bytes at a time. Loads may reach past the text, into its padding. */
 #pragma once
 
-#include <endian.h>
 #include <stdint.h>
 
 #include "base/attributes.h"
 #include "base/span.h"
-
-#define EVERY_BYTE(byte) (UINT64_C(0x0101010101010101) * (unsigned char)(byte))
-
-/* The first byte is the lowest. */
-static ALWAYS_INLINE uint64_t load_word(const char *text)
-{
-    uint64_t word;
-    memcpy(&word, text, sizeof word);
-    return le64toh(word);
-}
+#include "base/words.h"
 
 /* The top bit of each byte that is not zero. */
 static ALWAYS_INLINE uint64_t nonzero_bytes(uint64_t word)
@@ -30,8 +20,7 @@ static ALWAYS_INLINE uint64_t bytes_equal_to(uint64_t word, char byte)
 
 static ALWAYS_INLINE uint64_t non_digits(uint64_t word)
 {
-    uint64_t offsets = word ^ EVERY_BYTE('0');
-    return (((offsets & EVERY_BYTE(0x7f)) + EVERY_BYTE(0x76)) | offsets) & EVERY_BYTE(0x80);
+    return bytes_above_nine(word ^ EVERY_BYTE('0'));
 }
 
 /* The bytes before the first marked one: 0 to 8. */
@@ -49,11 +38,7 @@ static ALWAYS_INLINE unsigned bytes_after(uint64_t marks)
 /* The number in a word's first `count` bytes (1 to 8), which are digits. */
 static ALWAYS_INLINE int64_t digits_value(uint64_t word, unsigned count)
 {
-    word = (word << (-8 * count & 63)) & EVERY_BYTE(0x0f);
-    /* Each multiplication adds neighbours: pairs of digits, then of pairs, then of those. */
-    word = (word * (10 << 8 | 1)) >> 8 & UINT64_C(0x00ff00ff00ff00ff);
-    word = (word * (100 << 16 | 1)) >> 16 & UINT64_C(0x0000ffff0000ffff);
-    return (int64_t)((word * (UINT64_C(10000) << 32 | 1)) >> 32);
+    return (int64_t)join_digits((word << (-8 * count & 63)) & EVERY_BYTE(0x0f));
 }
 
 static const int64_t powers_of_ten[] = {1,      10,      100,      1000,      10000,

@@ -2,32 +2,13 @@
  */
 #pragma once
 
-#include <endian.h>
-
+#include "base/words.h"
 #include "parsers/table/csv_numbers.h"
-
-#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
 
 /* The last `count` (1 to 8) bytes before `end` as digit values, behind zeros. */
 static ALWAYS_INLINE uint64_t load_digits(const char *end, size_t count)
 {
-    uint64_t word;
-    memcpy(&word, end - sizeof word, sizeof word);
-    return (le64toh(word) ^ EACH_BYTE('0')) & UINT64_MAX << 8 * (sizeof word - count);
-}
-
-/* The top bit of each byte that is no digit value. */
-static ALWAYS_INLINE uint64_t non_digits(uint64_t word)
-{
-    return (((word & EACH_BYTE(0x7f)) + EACH_BYTE(0x80 - 10)) | word) & EACH_BYTE(0x80);
-}
-
-/* Joins neighbours into pairs, then fours, then all eight. */
-static ALWAYS_INLINE uint64_t join_digits(uint64_t word)
-{
-    word = (word * (10 << 8 | 1) >> 8) & UINT64_C(0x00ff00ff00ff00ff);
-    word = (word * (100 << 16 | 1) >> 16) & UINT64_C(0x0000ffff0000ffff);
-    return word * (UINT64_C(10000) << 32 | 1) >> 32;
+    return (load_word(end - 8) ^ EVERY_BYTE('0')) & UINT64_MAX << 8 * (8 - count);
 }
 
 /* Takes digits with at most one mark among the last eight bytes: the usual case. */
@@ -39,7 +20,7 @@ static ALWAYS_INLINE bool parse_plain_digits(struct span cell, const struct numb
         return false;
     size_t left = cell.length - MIN(cell.length, 8), decimals = 0;
     uint64_t word = load_digits(cell.data + cell.length, cell.length - left);
-    uint64_t others = non_digits(word);
+    uint64_t others = bytes_above_nine(word);
     if (left == 0 && !others)
         return format->scale &&
                !__builtin_mul_overflow((int64_t)join_digits(word), format->scale, value);
@@ -57,12 +38,12 @@ static ALWAYS_INLINE bool parse_plain_digits(struct span cell, const struct numb
     if (left > 8) {
         word = load_digits(cell.data + left, 8);
         uint64_t first = load_digits(cell.data + left - 8, left - 8);
-        if (non_digits(word) | non_digits(first))
+        if (bytes_above_nine(word) | bytes_above_nine(first))
             return false;
         digits += (join_digits(first) * 100000000 + join_digits(word)) * weight;
     } else if (left > 0) {
         word = load_digits(cell.data + left, left);
-        if (non_digits(word))
+        if (bytes_above_nine(word))
             return false;
         digits += join_digits(word) * weight;
     }

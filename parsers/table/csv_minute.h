@@ -18,9 +18,7 @@ struct known_minute {
 /* The last `count` (0 to 7) bytes before `end`. */
 static ALWAYS_INLINE uint64_t load_last(const char *end, size_t count)
 {
-    uint64_t word;
-    memcpy(&word, end - sizeof word, sizeof word);
-    return le64toh(word) & ~(UINT64_MAX >> 8 * count);
+    return load_word(end - 8) & ~(UINT64_MAX >> 8 * count);
 }
 
 /* "02" or "02.250". */
@@ -39,7 +37,7 @@ static ALWAYS_INLINE bool parse_seconds(struct span text, int64_t *ns)
         return false;
     uint64_t word = load_digits(text.data + 3 + decimals, decimals);
     *ns += (int64_t)join_digits(word) * steps[decimals];
-    return !non_digits(word);
+    return !bytes_above_nine(word);
 }
 
 static ALWAYS_INLINE bool recall_minute(const struct known_minute *minute, struct span cell,
