@@ -15,6 +15,10 @@ synthetic() {
             if (fault == "shift" && now >= 12) latency *= 4
             if (fault == "stall" && i >= 2000 && i < 2020) latency *= 40
             if (fault == "periodic" && now % 2 > 1.9) latency *= 20
+            if (fault == "strays" && int(now * 2) != beat) {
+                beat = int(now * 2)
+                if (beat == 2 || beat == 3 || (beat >= 16 && beat < 40)) latency *= 40
+            }
             if (fault == "errors" && seed % 97 == 0) {
                 latency = 0.05
                 result = "-1 EIO (Input/output error)"
@@ -71,6 +75,11 @@ evidence() {
     synthetic periodic
     same "$(json '[.findings[] | .type, (.period_ns / 1e8 | round)]' periodic.log)" '["periodic",20]'
     same "$(evidence periodic '.totals.work.min >= 2e7')" true
+}
+
+@test "two strays a period apart do not move the start of recurring spikes" {
+    synthetic strays
+    contains "$(json '.findings[] | select(.type == "periodic").text' strays.log)" "24 times from +8.0"
 }
 
 @test "costly failures are counted" {

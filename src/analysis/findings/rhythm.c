@@ -199,6 +199,28 @@ static struct fit best_fit(struct train *train, const struct episode *episodes, 
     return best;
 }
 
+/* Gives each followed episode the number of them in its run, and the others 0. A run ends where
+ * more beats are missing than a follower may skip. Returns the longest. */
+static size_t measure_runs(const struct train *train, const struct fit *fit,
+                           size_t lengths[MAX_BEATS])
+{
+    size_t run_of[MAX_BEATS], sizes[MAX_BEATS + 1] = {0}, run = 0, longest = 0;
+    double end = 0;
+    for (size_t i = 0, next = 0; i < train->count; i++) {
+        run_of[i] = 0;
+        if (!follows_after(train, fit, 0, i, &next))
+            continue;
+        run += run == 0 || train->centres[i] - end > (fit->laps + 1) * fit->period;
+        run_of[i] = run;
+        end = train->centres[next];
+        sizes[run]++;
+        longest = MAX(longest, sizes[run]);
+    }
+    for (size_t i = 0; i < train->count; i++)
+        lengths[i] = sizes[run_of[i]];
+    return longest;
+}
+
 bool find_rhythm(const struct survey *survey, const struct episode *episodes, size_t count,
                  const double *counts_before, struct rhythm *rhythm, bool *on_beat)
 {
@@ -215,10 +237,14 @@ bool find_rhythm(const struct survey *survey, const struct episode *episodes, si
     fit.laps = MAX_LAPS;
     memset(on_beat, 0, count * sizeof *on_beat);
     *rhythm = (struct rhythm){.evidence = fit.evidence, .from = INT64_MAX, .to = INT64_MIN};
+    /* A few strays a period apart, away from a long run, must not move its start or its end. */
+    size_t lengths[MAX_BEATS];
+    size_t shortest = measure_runs(&train, &fit, lengths) / 4;
+    shortest = MIN(shortest, MIN_BEATS - 1);
     double intervals = 0;
     for (size_t i = 0, next = 0; i + 1 < train.count; i++) {
         unsigned laps = follows_after(&train, &fit, 0, i, &next);
-        if (laps == 0)
+        if (laps == 0 || lengths[i] < shortest)
             continue;
         on_beat[train.items[i] - episodes] = on_beat[train.items[next] - episodes] = true;
         rhythm->period += train.centres[next] - train.centres[i];
