@@ -72,7 +72,11 @@ static int probe_log(const struct sample *sample)
     struct span rest = sample->text, line;
     struct fio_row row;
     int64_t rows = 0, others = 0;
-    bool named = parse_name(sample->path).type != LOG_UNNAMED;
+    enum log_type type = parse_name(sample->path).type;
+    bool named = type != LOG_UNNAMED;
+    /* Synchronous engines leave this log empty, and NAME_*.log takes it in with the others. */
+    if (type == LOG_SLAT && sample->bytes.length == 0)
+        return SCORE_LIKELY;
     while (span_line(&rest, &line) && rows + others < 100) {
         if (parse_row(line, &row) && (named || span_find(line, ", ")))
             rows++;
@@ -106,6 +110,9 @@ static bool check_log_type(struct reader *reader, struct log_name name)
                                 "by its name a fio %s log, which holds no latencies; "
                                 "record with --write_lat_log",
                                 name.type == LOG_BW ? "bandwidth" : "IOPS");
+    if (reader->sample->bytes.length == 0)
+        return reader_pass_over(reader, "is empty, as with fio's synchronous engines; "
+                                        "the _lat log has the latencies");
     const char *fuller = name.type == LOG_UNNAMED ? NULL : fuller_log(reader, name);
     if (fuller)
         return reader_pass_over(

@@ -25,7 +25,8 @@ static bool add_class(struct table *table, const struct view *view, const struct
     table_count(table, size->count);
     table_latency(table, size->sum, view->unit);
     table_share(table, size->sum, whole);
-    table_latency(table, size->p50, view->unit);
+    table_printf(table, "%s%s", size->count == 1 ? "*" : "",
+                 format_latency(size->p50, view->unit).text);
     table_printf(table, "%s%s", too_few ? "*" : "", format_latency(size->p99, view->unit).text);
     table_latency(table, size->max, view->unit);
     if (view->unit == UNIT_NS && size->sum > 0)

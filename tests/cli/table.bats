@@ -28,6 +28,7 @@ BY_OP='[.groups[] | [.key[0], .count, .errors, .sum]] | sort'
     contains "$output" "my notes, old.txt"
     contains "$output" "Web Content"
     contains "$output" "By I/O size"
+    contains "$(tr -s ' ' <<<"$output")" "read 128 MiB 1 250 ms 89.4% *250 ms *250 ms 250 ms"
 }
 
 @test "a loss report in the middle of a row does not lose the row" {
@@ -141,6 +142,9 @@ BY_OP='[.groups[] | [.key[0], .count, .errors, .sum]] | sort'
     cp "$T"/mix_*.log logs/
     same "$(json '[.totals.work.count, [.inputs[].path]]' logs)" '[40,["logs/mix_lat.1.log"]]'
     refused "bandwidth log" "$T/mix_bw.1.log"
+    : >logs/mix_slat.1.log
+    same "$(json .totals.work.count logs/mix_*lat.1.log)" 40
+    refused "is empty" logs/mix_slat.1.log
 }
 
 @test "fio: averages, old units and windows with a maximum" {
