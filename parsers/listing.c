@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <sys/stat.h>
 
+#include "base/paths.h"
 #include "parsers/detect.h"
 #include "parsers/own_report.h"
 
@@ -28,18 +29,12 @@ static void add_file(struct lister *lister, const char *path, const char *folder
     strings_add(&trace->paths, "%s", path);
 }
 
-static char *join_path(const char *folder, const char *name)
-{
-    return xasprintf("%s%s%s", folder, !*folder || span_ends(span_of(folder), "/") ? "" : "/",
-                     name);
-}
-
 static bool add_if_claimed(struct lister *lister, const char *folder, bool in_folder)
 {
     for (const struct format *const *format = all_formats(); *format; format++) {
         const char *name = (*format)->claim_folder ? (*format)->claim_folder(folder) : NULL;
         if (name) {
-            char *path = join_path(folder, name);
+            char *path = path_join(folder, name);
             add_file(lister, path, folder, in_folder);
             free(path);
             return true;
@@ -61,7 +56,7 @@ static bool read_folder(const char *folder, struct strings *paths)
         return false;
     for (const struct dirent *entry; (entry = readdir(stream));)
         if (entry->d_name[0] != '.')
-            *ARRAY_PUSH(paths) = join_path(folder, entry->d_name);
+            *ARRAY_PUSH(paths) = path_join(folder, entry->d_name);
     closedir(stream);
     ARRAY_SORT(paths, in_natural_order);
     return true;

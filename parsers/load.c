@@ -4,6 +4,7 @@
 #include "parsers/listing.h"
 
 #define MAX_FORMATS 64
+#define NO_TRACE_IN "%s: holds no trace that latreport knows; name the files themselves"
 
 struct loader {
     struct store *store;
@@ -114,8 +115,7 @@ static bool read_all(struct loader *loader, const struct listing *listing, const
     }
     if (loader->store->inputs.count > 0)
         return true;
-    problem_set(&first_cause, "%s: holds no trace that latreport knows; name the files themselves",
-                first_path);
+    problem_set(&first_cause, NO_TRACE_IN, first_path);
     return problem_set(problem, "%s", first_cause.text);
 }
 
@@ -186,11 +186,7 @@ bool find_runs(const char *path, const struct read_options *options, struct runs
         add_run(runs, &listing.subfolders.items[i], 1);
     listing_free(&listing);
     strings_free(&paths);
-    return listed &&
-           (runs->count > before || problem_set(problem,
-                                                "%s: holds no trace that latreport knows; name the "
-                                                "files themselves",
-                                                path));
+    return listed && (runs->count > before || problem_set(problem, NO_TRACE_IN, path));
 }
 
 void runs_free(struct runs *runs)

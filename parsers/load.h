@@ -18,7 +18,8 @@ struct runs {
 };
 
 /* Appends the runs that `path` stands for: a file is one; in a folder each entry is one, but a
- * set of `strace -ff` files is one together. Entries that are no trace are named in `notes`. */
+ * set of `strace -ff` files is one together. Entries that are no trace are named in `notes`.
+ * Fails if there is no run. */
 bool find_runs(const char *path, const struct read_options *options, struct runs *runs,
                struct strings *notes, struct problem *problem) MUST_CHECK;
 void runs_free(struct runs *runs);

@@ -1,8 +1,6 @@
 #include "parsers/own_report.h"
 
-#include <stdio.h>
-#include <sys/stat.h>
-
+#include "base/paths.h"
 #include "base/signature.h"
 #include "parsers/format.h"
 
@@ -44,12 +42,6 @@ bool is_own_report(struct span start)
 
 bool is_own_report_file(const char *path)
 {
-    struct stat status;
-    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "rbe") : NULL;
-    if (!file)
-        return false;
-    char bytes[BYTES_LOOKED_AT];
-    struct span start = {bytes, fread(bytes, 1, sizeof bytes, file)};
-    fclose(file);
-    return is_own_report(start);
+    char room[BYTES_LOOKED_AT];
+    return is_own_report(read_file_start(path, room, sizeof room));
 }

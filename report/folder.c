@@ -6,6 +6,7 @@
 
 #include "base/alloc.h"
 #include "base/atomic_file.h"
+#include "base/paths.h"
 
 struct buffer *artifacts_add(struct artifacts *artifacts, const char *name)
 {
@@ -36,14 +37,8 @@ void artifacts_free(struct artifacts *artifacts)
 
 static bool is_signed(const char *path)
 {
-    struct stat status;
-    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "rbe") : NULL;
-    if (!file)
-        return false;
-    char start[SIGNATURE_REACH];
-    struct span head = {start, fread(start, 1, sizeof start, file)};
-    fclose(file);
-    return span_find(head, FILE_SIGNATURE) != NULL;
+    char room[SIGNATURE_REACH];
+    return span_find(read_file_start(path, room, sizeof room), FILE_SIGNATURE) != NULL;
 }
 
 static bool make_folders(const char *folder, struct problem *problem)
@@ -142,8 +137,7 @@ bool folder_write(const char *folder, const struct artifacts *artifacts,
 {
     struct strings paths = {0};
     for (size_t i = 0; i < artifacts->count; i++)
-        strings_add(&paths, "%s%s%s", folder, span_ends(span_of(folder), "/") ? "" : "/",
-                    artifacts->items[i]->name);
+        *ARRAY_PUSH(&paths) = path_join(folder, artifacts->items[i]->name);
     bool written = make_folders(folder, problem) && may_replace(&paths, inputs, problem) &&
                    write_all(&paths, artifacts, problem);
     if (written)

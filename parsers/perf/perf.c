@@ -1,10 +1,11 @@
 /* perf.data as a format: recognising it, its options, and what to tell the user about it. */
 #include <errno.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/paths.h"
 #include "parsers/format.h"
 #include "parsers/perf/recording.h"
-#include "symbols/files.h"
 
 #define EVENTS_IN_MESSAGE 6
 
@@ -32,15 +33,10 @@ static int probe(const struct sample *sample)
 /* --threads and --kcore make a folder, with the header in a file called "data". */
 static const char *claim_folder(const char *folder)
 {
-    char *path = xasprintf("%s/data", folder), magic[8];
-    struct stat status;
-    int fd = open_regular_file(path, &status);
+    char *path = path_join(folder, "data"), room[8];
+    bool is_recording = has_magic(read_file_start(path, room, sizeof room));
     free(path);
-    if (fd < 0)
-        return NULL;
-    ssize_t got = read(fd, magic, sizeof magic);
-    close(fd);
-    return got > 0 && has_magic((struct span){magic, (size_t)got}) ? "data" : NULL;
+    return is_recording ? "data" : NULL;
 }
 
 /* A mistyped path would otherwise show only as missing names. */

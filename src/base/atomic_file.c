@@ -128,12 +128,3 @@ void atomic_file_discard(struct atomic_file *file)
         unlink(file->temporary);
     release(file);
 }
-
-bool same_file(const char *a, const char *b)
-{
-    struct stat first, second;
-    bool known = strcmp(a, "-") == 0 ? fstat(STDIN_FILENO, &first) == 0 : stat(a, &first) == 0;
-    known &= strcmp(b, "-") == 0 ? fstat(STDIN_FILENO, &second) == 0 : stat(b, &second) == 0;
-    return known && S_ISREG(first.st_mode) && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}

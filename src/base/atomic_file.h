@@ -23,6 +23,3 @@ bool atomic_file_open(struct atomic_file *file, const char *path,
 bool atomic_file_flush(struct atomic_file *file, struct problem *problem) MUST_CHECK;
 bool atomic_file_commit(struct atomic_file *file, struct problem *problem) MUST_CHECK;
 void atomic_file_discard(struct atomic_file *file);
-
-/* Whether both paths name one regular file; "-" is standard input. */
-bool same_file(const char *a, const char *b);

@@ -76,12 +76,8 @@ static bool load_side(struct loaded_runs *loaded, struct comparison *comparison,
     struct runs runs = {0};
     struct problem problem = {0};
     bool ok = true;
-    for (size_t i = 0; ok && i < arguments->count; i++) {
-        size_t before = runs.count;
-        ok = find_runs(arguments->items[i], &options, &runs, &comparison->warnings, &problem) &&
-             (runs.count > before ||
-              problem_set(&problem, "%s: holds no trace to compare", arguments->items[i]));
-    }
+    for (size_t i = 0; ok && i < arguments->count; i++)
+        ok = find_runs(arguments->items[i], &options, &runs, &comparison->warnings, &problem);
     if (!ok)
         fail_with(&problem);
     for (size_t i = 0; ok && i < runs.count; i++)

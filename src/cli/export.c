@@ -1,6 +1,7 @@
 /* latreport export: the selected rows, for other programs. */
 #include "report/data/export.h"
 #include "base/atomic_file.h"
+#include "base/paths.h"
 #include "cli/command.h"
 
 static const struct option_spec options[] = {
@@ -36,11 +37,9 @@ static enum status export_to_file(exporter *write, const struct view *view, cons
 static bool is_an_input(const struct invocation *invocation, const struct store *store,
                         const char *path)
 {
-    for (size_t i = 0; i < invocation->traces.count; i++) {
-        const char *trace = invocation->traces.items[i];
-        if (same_file(path, strcmp(trace, "-") == 0 ? "/dev/stdin" : trace))
+    for (size_t i = 0; i < invocation->traces.count; i++)
+        if (same_file(path, invocation->traces.items[i]))
             return true;
-    }
     for (size_t i = 0; i < store->inputs.count; i++)
         if (same_file(path, store->inputs.items[i]->path))
             return true;

@@ -3,15 +3,9 @@
 #include <unistd.h>
 
 #include "base/atomic_file.h"
+#include "base/paths.h"
 #include "cli/command.h"
 #include "store/latr.h"
-
-static bool is_standard_input(const char *output)
-{
-    struct stat in, out;
-    return fstat(STDIN_FILENO, &in) == 0 && stat(output, &out) == 0 && S_ISREG(in.st_mode) &&
-           in.st_dev == out.st_dev && in.st_ino == out.st_ino;
-}
 
 /* Whether `output` is a trace that was named, or lies in a folder that was, and so was read. */
 static bool is_input(const char *output, const struct strings *paths)
@@ -19,9 +13,8 @@ static bool is_input(const char *output, const struct strings *paths)
     bool found = false;
     for (size_t i = 0; !found && i < paths->count; i++) {
         const char *path = paths->items[i];
-        char *inside = xasprintf("%s/%s", path, path_base(output));
-        found = strcmp(path, "-") == 0 ? is_standard_input(output)
-                                       : same_file(path, output) || same_file(inside, output);
+        char *inside = path_join(path, path_base(output));
+        found = same_file(path, output) || same_file(inside, output);
         free(inside);
     }
     return found;
@@ -34,13 +27,9 @@ static bool holds_other_data(const char *output)
     if (span_ends(span_of(output), ".latr") || stat(output, &status) != 0 ||
         !S_ISREG(status.st_mode) || status.st_size == 0)
         return false;
-    char magic[LATR_MAGIC_SIZE] = {0};
-    FILE *stream = fopen(output, "rb");
-    bool saved = stream && fread(magic, 1, sizeof magic, stream) == sizeof magic &&
-                 memcmp(magic, LATR_MAGIC, sizeof magic) == 0;
-    if (stream)
-        fclose(stream);
-    return !saved;
+    char room[LATR_MAGIC_SIZE];
+    return !span_equal(read_file_start(output, room, sizeof room),
+                       (struct span){LATR_MAGIC, LATR_MAGIC_SIZE});
 }
 
 static enum status write_store(const struct trace *trace, const char *output)

@@ -1,0 +1,33 @@
+#include "base/paths.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+
+char *path_join(const char *folder, const char *name)
+{
+    return xasprintf("%s%s%s", folder, !*folder || span_ends(span_of(folder), "/") ? "" : "/",
+                     name);
+}
+
+bool same_file(const char *a, const char *b)
+{
+    struct stat first, second;
+    bool known = strcmp(a, "-") == 0 ? fstat(STDIN_FILENO, &first) == 0 : stat(a, &first) == 0;
+    known &= strcmp(b, "-") == 0 ? fstat(STDIN_FILENO, &second) == 0 : stat(b, &second) == 0;
+    return known && S_ISREG(first.st_mode) && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+struct span read_file_start(const char *path, char *room, size_t size)
+{
+    struct stat status;
+    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "rbe") : NULL;
+    if (!file)
+        return (struct span){room, 0};
+    size_t length = fread(room, 1, size, file);
+    fclose(file);
+    return (struct span){room, length};
+}

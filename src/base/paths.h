@@ -1,0 +1,17 @@
+/* Paths, and quick looks at the files that they name. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/attributes.h"
+#include "base/span.h"
+
+/* `name` in `folder`, where "" is the current one. The caller frees it. */
+char *path_join(const char *folder, const char *name) NEVER_NULL;
+
+/* Whether both paths name one regular file; "-" is standard input. */
+bool same_file(const char *a, const char *b);
+
+/* Up to `size` bytes from the start of a file, in `room`. Empty unless it is a regular file that
+ * can be read, so a pipe is neither waited for nor used up. */
+struct span read_file_start(const char *path, char *room, size_t size);
