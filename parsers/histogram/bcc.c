@@ -1,10 +1,9 @@
 /* The histograms of BCC and libbpf-tools, as tables or as the Python dicts of `biolatency -j`.
  * Rows are inclusive over truncated integers: "2 -> 3" is [2, 4). */
-#include <errno.h>
-#include <jansson.h>
 
 #include "base/number.h"
 #include "parsers/format.h"
+#include "parsers/histogram/json.h"
 #include "parsers/histogram/names.h"
 #include "parsers/histogram/stream.h"
 
@@ -229,11 +228,7 @@ static json_t *parse_dict(struct buffer *scratch, struct span line)
         quoted ^= c == '\'' || c == '"';
         buffer_putc(scratch, c == '\'' ? '"' : c);
     }
-    errno = 0;
-    json_t *dict = json_loadb(scratch->data, scratch->length, 0, NULL);
-    if (errno == ENOMEM)
-        die_out_of_memory();
-    return dict;
+    return parse_json(buffer_span(scratch));
 }
 
 /* Each key's line has the time at which it was printed, so a second may tick among them. */

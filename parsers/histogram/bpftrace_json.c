@@ -1,9 +1,8 @@
 /* The output of `bpftrace -f json`: one object per line. A row's "max" is inclusive. */
-#include <errno.h>
-#include <jansson.h>
 
 #include "parsers/format.h"
 #include "parsers/histogram/bpftrace.h"
+#include "parsers/histogram/json.h"
 #include "parsers/histogram/names.h"
 
 static void read_table(struct stream *stream, const char *map, struct span key, const json_t *rows)
@@ -72,10 +71,7 @@ static bool read_json(struct reader *reader)
     if (!stream_begin(&stream, reader, false))
         return false;
     for (struct span line; stream_next_line(&stream, &line);) {
-        errno = 0;
-        json_t *message = json_loadb(line.data, line.length, 0, NULL);
-        if (errno == ENOMEM)
-            die_out_of_memory();
+        json_t *message = parse_json(line);
         const char *type = json_string_value(json_object_get(message, "type"));
         if (type)
             read_message(&stream, span_of(type), json_object_get(message, "data"));

@@ -39,7 +39,6 @@ void counters_forget(struct counters *counters)
         free(counters->series.items[i].last.items);
     counters->series.count = 0;
     map_free(&counters->index);
-    counters->index = (struct map){0};
 }
 
 void counters_end(struct counters *counters)

@@ -101,7 +101,6 @@ static void forget_tables(struct stream *stream)
 {
     map_free(&stream->tables);
     map_free(&stream->keys);
-    stream->tables = stream->keys = (struct map){0};
     stream->interval_stored = false;
 }
 

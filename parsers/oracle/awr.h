@@ -7,11 +7,11 @@
 #pragma once
 
 #include "parsers/format.h"
+#include "parsers/oracle/edges.h"
 #include "parsers/oracle/ruler.h"
 #include "parsers/oracle/values.h"
 
-/* Histogram bounds are powers of two, numbered: edge 0 is zero and edge 1 is 1 µs. */
-enum { EDGE_MILLISECOND = 11, EDGE_OPEN = 40 };
+enum { EDGE_OPEN = 40 };
 #define NO_COLUMN MAX_CELLS
 
 enum awr_table {

@@ -37,11 +37,7 @@ static bool counts_agree(int64_t exact, int64_t low, int64_t high)
 
 static int64_t edge_ns(const struct awr_report *report, int edge)
 {
-    if (edge == 0 || edge == EDGE_OPEN)
-        return edge == 0 ? 0 : OPEN_END;
-    if (report->microsecond_edges || edge < EDGE_MILLISECOND)
-        return NS_PER_US << (edge - 1);
-    return NS_PER_MS << (edge - EDGE_MILLISECOND);
+    return edge == EDGE_OPEN ? OPEN_END : edge_to_ns(edge, report->microsecond_edges);
 }
 
 static void add_bins(const struct awr_report *report, const struct awr_parts *parts,

@@ -42,7 +42,7 @@ static bool read_edge(struct export *export, struct span text, bool microseconds
         power *= 2;
     if (bound >= (OVERFLOW_BOUND - 1000) * BOUND_SCALE)
         *edge = OVERFLOW_EDGE;
-    export->microsecond_edges |= microseconds || *edge < MILLISECOND_EDGE;
+    export->microsecond_edges |= microseconds || *edge < EDGE_MILLISECOND;
     return bound >= power - power / 32;
 }
 

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "parsers/format.h"
+#include "parsers/oracle/edges.h"
 
 enum export_field {
     FIELD_EVENT,
@@ -37,7 +38,6 @@ struct reading {
     int64_t begin, end, count;
 };
 
-#define MILLISECOND_EDGE 11
 #define OVERFLOW_EDGE 63
 
 struct export

@@ -121,12 +121,6 @@ static bool start_new_events(struct map *counters, struct snapshot snapshot)
     return any;
 }
 
-static void clear_counters(struct map *counters)
-{
-    map_free(counters);
-    *counters = (struct map){0};
-}
-
 /* Some scripts difference the counts and keep the column's name. No instance restarts in most of
  * its intervals. */
 static bool look_differenced(const struct export *export)
@@ -141,7 +135,7 @@ static bool look_differenced(const struct export *export)
             steps++;
             falls += any_count_falls(&counters, snapshot);
         }
-        clear_counters(&counters);
+        map_free(&counters);
         store_counters(&counters, snapshot);
     }
     map_free(&counters);
@@ -150,9 +144,8 @@ static bool look_differenced(const struct export *export)
 
 static int64_t edge_ns(const struct export *export, int edge)
 {
-    if (export->microsecond_edges)
-        return edge < 1 ? 0 : NS_PER_US << (edge - 1);
-    return edge < MILLISECOND_EDGE ? 0 : NS_PER_MS << (edge - MILLISECOND_EDGE);
+    bool below_lowest = !export->microsecond_edges && edge < EDGE_MILLISECOND;
+    return below_lowest ? 0 : edge_to_ns(edge, export->microsecond_edges);
 }
 
 static struct bin bin_of(const struct series *series, const struct reading *reading,
@@ -271,7 +264,7 @@ static bool set_baseline(struct series *series, struct stream *stream, struct sn
     bool restarted = counts_on && (snapshot.items->startup != stream->startup ||
                                    any_count_falls(&stream->counters, snapshot));
     if (restarted || !counts_on)
-        clear_counters(&stream->counters);
+        map_free(&stream->counters);
     else if (stream->has_holes)
         fill_holes(&stream->counters, snapshot);
     else if (follows_file && start_new_events(&stream->counters, snapshot))

@@ -137,8 +137,7 @@ static bool take_clock(struct span *text, int64_t *ns)
     if ((span_eat(text, ":") || span_eat(text, ".")) && !take_field(text, &seconds))
         return false;
     if (span_eat(text, ".") || span_eat(text, ","))
-        while (text->length > 0 && is_digit(text->data[0]))
-            *text = span_skip(*text, 1);
+        take_decimals_of_second(text); /* snapshots are placed to the second */
     struct span rest = *text, half = span_word(&rest);
     if (span_is_nocase(half, "am") || span_is_nocase(half, "pm"))
         hours = hours % 12 + (span_is_nocase(half, "pm") ? 12 : 0);

@@ -3,16 +3,6 @@
 #include "base/clock.h"
 #include "base/number.h"
 
-/* Takes up to `most` digits and returns how many there were. */
-static size_t take_digits(struct span *text, size_t most, int *value)
-{
-    size_t count = 0;
-    for (*value = 0; count < MIN(text->length, most) && is_digit(text->data[count]); count++)
-        *value = *value * 10 + text->data[count] - '0';
-    *text = span_skip(*text, count);
-    return count;
-}
-
 static bool eat_any(struct span *text, const char *characters)
 {
     size_t count = 0;
@@ -58,7 +48,7 @@ static bool take_date_parts(struct span *text, struct date_part parts[3], bool *
         *has_dots = span_starts(*text, ".");
         if (i > 0 && !eat_any(text, "-/., "))
             return false;
-        parts[i].digits = take_digits(text, 4, &parts[i].value);
+        parts[i].digits = take_digits_up_to(text, 4, &parts[i].value);
         if (parts[i].digits == 0)
             parts[i].value = take_name(text, months, COUNT_OF(months));
         if (parts[i].digits == 3 || (parts[i].digits == 0 && parts[i].value == 0))
@@ -92,28 +82,17 @@ static enum cell_status take_date(struct span *text, enum date_order order, stru
     return order == ORDER_UNKNOWN ? CELL_AMBIGUOUS : CELL_OK;
 }
 
-static int64_t take_fraction(struct span *text)
-{
-    int64_t ns = 0;
-    if (!span_eat(text, ".") && !span_eat(text, ","))
-        return 0;
-    for (int64_t step = NS_PER_S / 10; text->length > 0 && is_digit(text->data[0]); step /= 10) {
-        ns += step * (text->data[0] - '0');
-        *text = span_skip(*text, 1);
-    }
-    return ns;
-}
-
 /* Without a date the seconds are required, since 12:30 may as well be minutes and seconds. */
 static bool take_time(struct span *text, bool need_seconds, int64_t *ns)
 {
     int hours = 0, minutes = 0, seconds = 0;
-    if (!take_digits(text, 2, &hours) || !span_eat(text, ":") ||
-        take_digits(text, 2, &minutes) != 2)
+    if (!take_digits_up_to(text, 2, &hours) || !span_eat(text, ":") ||
+        take_digits_up_to(text, 2, &minutes) != 2)
         return false;
-    if (span_eat(text, ":") ? take_digits(text, 2, &seconds) != 2 : need_seconds)
+    if (span_eat(text, ":") ? take_digits_up_to(text, 2, &seconds) != 2 : need_seconds)
         return false;
-    int64_t fraction = take_fraction(text);
+    int64_t fraction =
+        span_eat(text, ".") || span_eat(text, ",") ? take_decimals_of_second(text) : 0;
     if (!eat_any(text, " "))
         span_eat(text, "\u202f");
     bool afternoon = eat_nocase(text, "pm");
@@ -131,9 +110,9 @@ static bool take_zone(struct span *text, int64_t *offset)
     bool found = eat_nocase(text, "z") || eat_nocase(text, "utc") || eat_nocase(text, "gmt");
     bool west = span_starts(*text, "-");
     if (span_eat(text, "+") || span_eat(text, "-")) {
-        found = take_digits(text, 2, &hours) > 0;
+        found = take_digits_up_to(text, 2, &hours) > 0;
         span_eat(text, ":");
-        take_digits(text, 2, &minutes);
+        take_digits_up_to(text, 2, &minutes);
     }
     *offset = (west ? -1 : 1) * (hours * NS_PER_HOUR + minutes * NS_PER_MINUTE);
     eat_any(text, " ");

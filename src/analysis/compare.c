@@ -32,7 +32,7 @@ double compare_row_change(const struct comparison *comparison, const struct comp
     int64_t now = row->sides[SIDE_NEW].stats[statistic].typical;
     if (old == ABSENT || now == ABSENT)
         return 0;
-    return (double)MAX(now, comparison->resolution) / (double)MAX(old, comparison->resolution);
+    return latency_factor(comparison, old, now);
 }
 
 static const char *dimension_of(const struct compare_run *run, size_t part)

@@ -3,6 +3,7 @@
 
 #include "analysis/compare_steps.h"
 #include "analysis/scan.h"
+#include "base/number.h"
 
 /* Half of 2.326, the one-sided 99% point of the normal distribution. */
 #define MEDIAN_BOUND_SPREAD 1.163
@@ -156,11 +157,6 @@ static bool measure_run(struct measurer *measurer, size_t index)
     return any;
 }
 
-static int compare_values(const void *a, const void *b)
-{
-    return ORDER(*(const int64_t *)a, *(const int64_t *)b);
-}
-
 /* The values of the field at `offset` in one side's samples, sorted, in measurer->scratch. */
 static size_t gather(const struct measurer *measurer, const struct sample *samples, enum side side,
                      size_t offset, bool only_present)
@@ -170,7 +166,7 @@ static size_t gather(const struct measurer *measurer, const struct sample *sampl
         if (measurer->comparison->runs.items[i].side == side && (samples[i].count || !only_present))
             memcpy(&measurer->scratch[count++], (const char *)&samples[i] + offset,
                    sizeof(int64_t));
-    sort_array(measurer->scratch, count, sizeof(int64_t), compare_values);
+    sort_array(measurer->scratch, count, sizeof(int64_t), compare_integers);
     return count;
 }
 

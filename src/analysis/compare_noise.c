@@ -1,5 +1,7 @@
 #include "analysis/compare_noise.h"
 
+#include "base/number.h"
+
 #define MIN_STALL_CALLS 100
 #define MIN_OVERHEAD_ROWS 2
 #define OWN_TAIL_RATIO 10
@@ -9,11 +11,6 @@ static double rise_of(const struct compare_row *row, enum statistic stat)
 {
     return (double)(row->sides[SIDE_NEW].stats[stat].best -
                     row->sides[SIDE_BASE].stats[stat].typical);
-}
-
-static int compare_doubles(const void *a, const void *b)
-{
-    return ORDER(*(const double *)a, *(const double *)b);
 }
 
 /* The median of all the values but one, which equals *own; of all if `own` is NULL. 0 if that

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/compare.h"
+#include "analysis/compare_steps.h"
 
 #define MIN_CALLS 20 /* in every run, for a row's latency to say anything */
 #define MIN_SHIFT_ROWS 3
@@ -31,12 +32,6 @@ static inline bool has_change(const struct compare_row *row, enum statistic stat
 static inline bool is_fast(const struct compare_row *row)
 {
     return row->sides[SIDE_BASE].stats[STAT_P50].typical < FAST_LATENCY;
-}
-
-/* A latency of 0 counts as one step of the resolution. */
-static inline double latency_factor(const struct comparison *comparison, int64_t old, int64_t now)
-{
-    return (double)MAX(now, comparison->resolution) / (double)MAX(old, comparison->resolution);
 }
 
 /* Noise only adds time, so the best new run is held against the typical old one. */

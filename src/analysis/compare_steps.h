@@ -11,6 +11,12 @@ static inline bool are_alike(double a, double b)
     return a <= b * ALIKE_FACTOR && b <= a * ALIKE_FACTOR;
 }
 
+/* A latency of 0 counts as one step of the resolution. */
+static inline double latency_factor(const struct comparison *comparison, int64_t old, int64_t now)
+{
+    return (double)MAX(now, comparison->resolution) / (double)MAX(old, comparison->resolution);
+}
+
 /* Sets comparison->counts and each run's length. */
 void choose_count_basis(struct comparison *comparison, enum count_basis wanted);
 

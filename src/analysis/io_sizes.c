@@ -1,6 +1,7 @@
 #include "analysis/io_sizes.h"
 
 #include "analysis/scan.h"
+#include "base/number.h"
 
 /* To 1 KiB, 4 KiB ... 16 MiB, and beyond. */
 #define CLASSES 9
@@ -12,11 +13,6 @@ static size_t class_of(int64_t bytes)
 {
     int bits = 64 - __builtin_clzll((uint64_t)(bytes - 1) | 1023);
     return (size_t)MIN((bits - 9) / 2, CLASSES - 1);
-}
-
-static int64_t saturating_add(int64_t a, int64_t b)
-{
-    return a > INT64_MAX - b ? INT64_MAX : a + b;
 }
 
 /* A percentile is found by radix selection: each pass settles DIGIT_BITS more of it. */

@@ -1,5 +1,6 @@
 #include "analysis/stages.h"
 
+#include "analysis/locate.h"
 #include "analysis/scan.h"
 #include "base/number.h"
 
@@ -62,11 +63,6 @@ static struct stage_tree tree_of(const struct store *store, uint64_t columns)
     struct stage_tree tree = {.columns = columns};
     add_children(&tree, store, COLUMN_LATENCY);
     return tree;
-}
-
-static int64_t saturating_add(int64_t a, int64_t b)
-{
-    return a > INT64_MAX - b ? INT64_MAX : a + b;
 }
 
 static bool has_stages(const struct batch *batch, uint64_t columns, size_t row)
@@ -311,17 +307,6 @@ struct timeline {
     int64_t *totals;
 };
 
-/* The outer columns absorb what lies beyond them. */
-static size_t column_at(const struct grid_axes *axes, int64_t time)
-{
-    size_t low = 0, high = axes->columns;
-    while (high - low > 1) {
-        size_t middle = low + (high - low) / 2;
-        *(axes->time_edges[middle] <= time ? &low : &high) = middle;
-    }
-    return low;
-}
-
 static void visit_timeline(void *context, __attribute__((unused)) unsigned worker,
                            const struct batch *batch)
 {
@@ -330,7 +315,9 @@ static void visit_timeline(void *context, __attribute__((unused)) unsigned worke
     for (size_t row = 0; row < batch->count; row++)
         if (has_stages(batch, timeline->tree.columns, row))
             add_event(&timeline->tree, timeline->profile, batch, row,
-                      timeline->totals + column_at(timeline->axes, batch->end[row]) * parts);
+                      timeline->totals + locate(timeline->axes->time_edges, timeline->axes->columns,
+                                                batch->end[row]) *
+                                             parts);
 }
 
 int64_t *stage_profile_over_time(const struct view *view, const struct stage_profile *profile,

@@ -19,28 +19,36 @@ bool date_to_ns(int year, int month, int day, int64_t *ns)
     return true;
 }
 
-/* From `fewest` to `most` digits, of a value up to `highest`. */
-static bool take_digits(struct span *text, size_t fewest, size_t most, int highest, int *value)
+size_t take_digits_up_to(struct span *text, size_t most, int *value)
 {
     size_t length = 0;
     *value = 0;
     for (; length < most && length < text->length && is_digit(text->data[length]); length++)
         *value = *value * 10 + text->data[length] - '0';
     *text = span_skip(*text, length);
-    return length >= fewest && *value <= highest;
+    return length;
 }
 
-static int64_t take_fraction(struct span *text)
+/* From `fewest` to `most` digits, of a value up to `highest`. */
+static bool take_digits(struct span *text, size_t fewest, size_t most, int highest, int *value)
 {
-    int64_t ns = 0, place = NS_PER_S;
-    if (text->length < 2 || *text->data != '.' || !is_digit(text->data[1]))
-        return 0;
-    for (*text = span_skip(*text, 1); text->length > 0 && is_digit(*text->data);) {
-        place /= 10;
+    return take_digits_up_to(text, most, value) >= fewest && *value <= highest;
+}
+
+int64_t take_decimals_of_second(struct span *text)
+{
+    int64_t ns = 0;
+    for (int64_t place = NS_PER_S / 10; text->length > 0 && is_digit(*text->data); place /= 10) {
         ns += (*text->data - '0') * place;
         *text = span_skip(*text, 1);
     }
     return ns;
+}
+
+static int64_t take_fraction(struct span *text)
+{
+    bool has_fraction = text->length >= 2 && is_digit(text->data[1]) && span_eat(text, ".");
+    return has_fraction ? take_decimals_of_second(text) : 0;
 }
 
 static bool take_clock(struct span *text, bool needs_seconds, int64_t *ns)

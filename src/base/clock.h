@@ -25,6 +25,11 @@ static inline bool clock_is_wall(enum clock_kind clock)
  * 1970 to 2100. */
 bool date_to_ns(int year, int month, int day, int64_t *ns);
 
+/* For other forms of time. The first takes `most` digits or fewer, and returns how many; the second
+ * takes all the digits after a decimal mark, and returns them in ns. */
+size_t take_digits_up_to(struct span *text, size_t most, int *value);
+int64_t take_decimals_of_second(struct span *text);
+
 /* Takes "H:MM:SS" with an optional fraction off the front of *text. */
 bool take_time_of_day(struct span *text, int64_t *ns);
 

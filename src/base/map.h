@@ -25,6 +25,7 @@ uint64_t *map_insert(struct map *map, uint64_t key);
 void map_remove(struct map *map, uint64_t key);
 /* Every entry in turn, in no useful order. Start *cursor at 0. */
 bool map_next(const struct map *map, size_t *cursor, struct map_entry *entry);
+/* Leaves the map empty and ready for use. */
 void map_free(struct map *map);
 
 static inline uint64_t hash_integer(uint64_t key)

@@ -154,3 +154,13 @@ int64_t scale_rounded(int64_t a, int64_t b, int64_t c)
     wide result = ((wide)a * (wide)b + (wide)c / 2) / (wide)c;
     return result > INT64_MAX ? INT64_MAX : (int64_t)result;
 }
+
+int compare_integers(const void *a, const void *b)
+{
+    return ORDER(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+int compare_doubles(const void *a, const void *b)
+{
+    return ORDER(*(const double *)a, *(const double *)b);
+}

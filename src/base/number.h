@@ -31,3 +31,13 @@ static inline int64_t floor_divide(int64_t value, int64_t divisor)
 {
     return value / divisor - (value % divisor < 0);
 }
+
+/* a + b, or INT64_MAX if that is less. Needs b >= 0. */
+static inline int64_t saturating_add(int64_t a, int64_t b)
+{
+    return a > INT64_MAX - b ? INT64_MAX : a + b;
+}
+
+/* Rising order, for sort_array. */
+int compare_integers(const void *a, const void *b); /* of int64_t */
+int compare_doubles(const void *a, const void *b);

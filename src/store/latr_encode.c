@@ -1,4 +1,5 @@
 /* Writing a table: classing its rows, and choosing the cheapest plan for each group and column. */
+#include "base/number.h"
 #include "store/latr_table.h"
 
 #define GROUP_MIN_ROWS 24 /* fewer do not repay a plan of their own, and share group 0 */
@@ -73,11 +74,6 @@ static uint64_t magnitude(uint64_t number)
     return number >> 63 ? -number : number;
 }
 
-static int compare_signed(const void *a, const void *b)
-{
-    return ORDER(*(const int64_t *)a, *(const int64_t *)b);
-}
-
 /* Sets the centre to about the median, and the step to the greatest common divisor around it. */
 static void fit_plan(struct plan *plan, const uint64_t *rest, size_t count)
 {
@@ -85,7 +81,7 @@ static void fit_plan(struct plan *plan, const uint64_t *rest, size_t count)
     size_t sample_count = MIN(count, CENTRE_SAMPLES);
     for (size_t i = 0; i < sample_count; i++)
         samples[i] = (int64_t)rest[i * count / sample_count];
-    sort_array(samples, sample_count, sizeof *samples, compare_signed);
+    sort_array(samples, sample_count, sizeof *samples, compare_integers);
     plan->centre = (uint64_t)samples[sample_count / 2];
     plan->step = 0;
     for (size_t i = 0; i < count && plan->step != 1; i++) {

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "analysis/findings/chance.h"
+#include "base/number.h"
 #include "findings_trial.h"
 
 #define MAX_OPS 5

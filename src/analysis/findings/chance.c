@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/alloc.h"
+#include "base/number.h"
 
 #define MIN_OUTLIER_RATIO 6
 #define OUTLIER_EVIDENCE 6.5
@@ -40,11 +41,6 @@ size_t count_outliers(const double *values, size_t count, double floor)
             return k;
     }
     return 0;
-}
-
-int compare_doubles(const void *a, const void *b)
-{
-    return ORDER(*(const double *)a, *(const double *)b);
 }
 
 double median_of(double *values, size_t count)

@@ -17,4 +17,3 @@ size_t count_outliers(const double *values, size_t count, double floor);
 
 /* The median; it reorders the values. 0 if there are none. */
 double median_of(double *values, size_t count);
-int compare_doubles(const void *a, const void *b);
