@@ -136,12 +136,24 @@ void table_estimate(struct table *table, struct estimate estimate, enum unit uni
     add_estimate(table, estimate, unit, "");
 }
 
+bool percentile_is_maximum(int32_t percentile, int64_t count)
+{
+    return percentile < PERCENTILE_SCALE && percentile_rank(percentile, count) == count;
+}
+
+void table_exact_percentile(struct table *table, int64_t value, int32_t percentile, int64_t count,
+                            enum unit unit)
+{
+    add_estimate(table, (struct estimate){value, value, value}, unit,
+                 percentile_is_maximum(percentile, count) ? "*" : "");
+}
+
 void table_percentile(struct table *table, const struct grouping *grouping, size_t group,
                       int32_t percentile, enum unit unit)
 {
     int64_t count = grouping->groups[group].figures.count;
-    bool is_maximum = percentile < PERCENTILE_SCALE && percentile_rank(percentile, count) == count;
-    add_estimate(table, group_percentile(grouping, group, percentile), unit, is_maximum ? "*" : "");
+    add_estimate(table, group_percentile(grouping, group, percentile), unit,
+                 percentile_is_maximum(percentile, count) ? "*" : "");
 }
 
 static double *add_levels(struct table *table, enum cell_type type, size_t count)

@@ -73,6 +73,12 @@ void table_estimate(struct table *table, struct estimate estimate, enum unit uni
 /* Also marked "*" if the group has too few samples for it to differ from the maximum. */
 void table_percentile(struct table *table, const struct grouping *grouping, size_t group,
                       int32_t percentile, enum unit unit);
+/* The same for a percentile of `count` events that no grouping holds. */
+void table_exact_percentile(struct table *table, int64_t value, int32_t percentile, int64_t count,
+                            enum unit unit);
 void table_bar(struct table *table, int64_t part, int64_t whole);
 /* The time in each bin, scaled so that `peak` is full height. */
 void table_strip(struct table *table, const struct bin_total *bins, size_t count, int64_t peak);
+
+/* Whether a percentile of so many samples is marked "*". */
+bool percentile_is_maximum(int32_t percentile, int64_t count);

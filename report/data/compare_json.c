@@ -4,19 +4,10 @@
 #include "base/escape.h"
 #include "report/compare.h"
 #include "report/data/data.h"
+#include "report/data/json.h"
 
 static const char *const side_names[SIDE_COUNT] = {"base", "new"};
 static const char *const statistic_keys[STAT_COUNT] = {"p50", "p99", "mean"};
-
-static void put_texts(struct buffer *out, const char *const *texts, size_t count)
-{
-    buffer_putc(out, '[');
-    for (size_t i = 0; i < count; i++) {
-        buffer_puts(out, i ? ", " : "");
-        escape_json(out, texts[i]);
-    }
-    buffer_putc(out, ']');
-}
 
 /* Factors by statistic, where 0 is unknown. */
 static void put_factors(struct buffer *out, const double *factors)
@@ -34,13 +25,8 @@ static void put_factors(struct buffer *out, const double *factors)
 static void put_side(struct buffer *out, const struct row_side *side)
 {
     buffer_printf(out, "{\"count\": %" PRId64 ", \"errors\": %" PRId64, side->count, side->errors);
-    for (size_t stat = 0; stat < STAT_COUNT; stat++) {
-        buffer_printf(out, ", \"%s\": ", statistic_keys[stat]);
-        if (side->stats[stat].typical == ABSENT)
-            buffer_puts(out, "null");
-        else
-            buffer_printf(out, "%" PRId64, side->stats[stat].typical);
-    }
+    for (size_t stat = 0; stat < STAT_COUNT; stat++)
+        put_integer_member(out, statistic_keys[stat], side->stats[stat].typical);
     buffer_printf(out, ", \"exact\": %s}", side->exact ? "true" : "false");
 }
 
@@ -48,7 +34,7 @@ static void put_row(struct buffer *out, const struct comparison *comparison,
                     const struct compare_row *row)
 {
     buffer_puts(out, "{\"key\": ");
-    put_texts(out, row->key, comparison->by_count);
+    put_json_texts(out, row->key, comparison->by_count);
     buffer_printf(out,
                   ", \"kind\": \"%s\", \"verdict\": \"%s\", \"reason\": ", kind_name(row->kind),
                   verdict_name(row->verdict));
@@ -115,7 +101,7 @@ void render_comparison_json(struct buffer *out, const struct comparison *compari
                   comparison_failed(comparison) ? "regressed" : "pass");
     put_runs(out, comparison);
     buffer_printf(out, ",\n \"unit\": \"%s\", \"by\": ", unit_name(comparison->unit));
-    put_texts(out, comparison->by, comparison->by_count);
+    put_json_texts(out, comparison->by, comparison->by_count);
     put_method(out, comparison);
     buffer_puts(out, ",\n \"rows\": [");
     for (size_t i = 0; i < comparison->rows.count; i++) {
@@ -125,8 +111,9 @@ void render_comparison_json(struct buffer *out, const struct comparison *compari
     buffer_putc(out, ']');
     json_limits_member(out, &comparison->limits);
     buffer_puts(out, ",\n \"notes\": ");
-    put_texts(out, (const char *const *)comparison->notes.items, comparison->notes.count);
+    put_json_texts(out, (const char *const *)comparison->notes.items, comparison->notes.count);
     buffer_puts(out, ",\n \"warnings\": ");
-    put_texts(out, (const char *const *)comparison->warnings.items, comparison->warnings.count);
+    put_json_texts(out, (const char *const *)comparison->warnings.items,
+                   comparison->warnings.count);
     buffer_puts(out, "}\n");
 }

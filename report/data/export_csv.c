@@ -80,13 +80,6 @@ static void put_labels(struct exporter *exporter, set_id set)
     buffer_append(&exporter->out->text, cells->data, cells->length);
 }
 
-static void put_cell(struct buffer *out, int64_t value, int64_t none)
-{
-    buffer_putc(out, ',');
-    if (value != none)
-        put_integer(out, value);
-}
-
 static void put_extras(const struct exporter *exporter, const struct record *record)
 {
     struct buffer *out = &exporter->out->text;
@@ -95,15 +88,15 @@ static void put_extras(const struct exporter *exporter, const struct record *rec
     if (bucket) {
         buffer_printf(out, ",%" PRId64 ",%" PRId64 ",%" PRId64, bucket->from, bucket->to,
                       bucket->low);
-        put_cell(out, bucket->high, OPEN_END);
+        put_csv_integer(out, bucket->high, OPEN_END);
         buffer_printf(out, ",%" PRId64 ",%" PRId64 ",%s", bucket->count, bucket->sum,
                       export_sum_kind_name(MIN(bucket->sum_kind, SUM_MEASURED)));
     } else if (exporter->first_extra == EXTRA_FROM) {
         buffer_repeat(out, ",", EXTRA_START - EXTRA_FROM);
     }
     if (exporter->extra_limit == EXTRA_LIMIT) {
-        put_cell(out, unfinished ? unfinished->start : UNKNOWN_TIME, UNKNOWN_TIME);
-        put_cell(out, unfinished ? unfinished->waited : ABSENT, ABSENT);
+        put_csv_integer(out, unfinished ? unfinished->start : UNKNOWN_TIME, UNKNOWN_TIME);
+        put_csv_integer(out, unfinished ? unfinished->waited : ABSENT, ABSENT);
     }
 }
 
@@ -153,10 +146,10 @@ static void put_record(void *context, const struct record *record)
         buffer_puts(out, types[record->type]);
     if (record->type <= RECORD_UNMEASURED && exporter->store->clock != CLOCK_NONE)
         put_integer(out, record->values[COLUMN_END]);
-    put_cell(out, record->values[COLUMN_LATENCY], ABSENT);
+    put_csv_integer(out, record->values[COLUMN_LATENCY], ABSENT);
     put_labels(exporter, record->labels);
     for (uint64_t left = exporter->columns; left; left &= left - 1)
-        put_cell(out, record->values[__builtin_ctzll(left)], ABSENT);
+        put_csv_integer(out, record->values[__builtin_ctzll(left)], ABSENT);
     put_extras(exporter, record);
     put_texts(exporter);
     buffer_putc(out, ',');

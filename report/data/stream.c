@@ -16,6 +16,13 @@ void put_integer(struct buffer *out, int64_t value)
     put_decimal(out, value, 0, 0);
 }
 
+void put_csv_integer(struct buffer *out, int64_t value, int64_t none)
+{
+    buffer_putc(out, ',');
+    if (value != none)
+        put_integer(out, value);
+}
+
 void put_decimal(struct buffer *out, int64_t value, int decimals, int least)
 {
     char text[48];

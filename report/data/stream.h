@@ -16,5 +16,7 @@ struct text_stream {
 void text_stream_drain(struct text_stream *stream);
 
 void put_integer(struct buffer *out, int64_t value);
+/* A comma, and the value unless it is `none`. */
+void put_csv_integer(struct buffer *out, int64_t value, int64_t none);
 /* value / 10^decimals, exactly, with no trailing zeros beyond the first `least` decimals. */
 void put_decimal(struct buffer *out, int64_t value, int decimals, int least);

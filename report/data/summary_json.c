@@ -3,37 +3,16 @@
 
 #include "base/escape.h"
 #include "report/data/data.h"
+#include "report/data/json.h"
 
 #define SCHEMA 1
 #define FLUSH_BYTES ((size_t)256 << 10)
-
-static void put_integer_or_null(struct buffer *out, int64_t value)
-{
-    if (value == ABSENT || value == OPEN_END)
-        buffer_puts(out, "null");
-    else
-        buffer_printf(out, "%" PRId64, value);
-}
-
-static void put_number(struct buffer *out, const char *name, int64_t value)
-{
-    buffer_printf(out, ", \"%s\": ", name);
-    put_integer_or_null(out, value);
-}
-
-static void put_text(struct buffer *out, const char *before, const char *name, const char *text)
-{
-    buffer_puts(out, before);
-    escape_json(out, name);
-    buffer_puts(out, ": ");
-    escape_json(out, text);
-}
 
 static void put_range(struct buffer *out, const char *before, const char *name,
                       struct estimate estimate)
 {
     buffer_printf(out, "%s\"%s\": [%" PRId64 ", ", before, name, estimate.low);
-    put_integer_or_null(out, estimate.high);
+    put_json_integer(out, estimate.high);
     buffer_putc(out, ']');
 }
 
@@ -54,16 +33,16 @@ static void put_figures(struct buffer *out, const struct grouping *grouping, siz
     const struct figures *figures = &grouping->groups[group].figures;
     const struct percentile_list *percentiles = &grouping->query.percentiles;
     buffer_printf(out, "\"count\": %" PRId64, figures->count);
-    put_number(out, "errors", figures->errors);
-    put_number(out, "sum", figures->sum);
+    put_integer_member(out, "errors", figures->errors);
+    put_integer_member(out, "sum", figures->sum);
     if (grouping->groups[group].kind == KIND_CALL)
-        put_number(out, "self", figures->self);
-    put_number(out, "min", figures->min);
-    put_number(out, "mean", figures_mean(figures));
+        put_integer_member(out, "self", figures->self);
+    put_integer_member(out, "min", figures->min);
+    put_integer_member(out, "mean", figures_mean(figures));
     for (size_t i = 0; i < percentiles->count; i++)
-        put_number(out, percentile_key(percentiles->items[i]).text,
-                   group_percentile_at(grouping, group, i).value);
-    put_number(out, "max", figures->max);
+        put_integer_member(out, percentile_key(percentiles->items[i]).text,
+                           group_percentile_at(grouping, group, i).value);
+    put_integer_member(out, "max", figures->max);
     if (!figures->exact)
         put_bounds(out, grouping, group);
 }
@@ -73,13 +52,13 @@ static void put_inputs(struct buffer *out, const struct store *store)
     buffer_puts(out, ",\n \"inputs\": [");
     for (size_t i = 0; i < store->inputs.count; i++) {
         const struct input *input = store->inputs.items[i];
-        put_text(out, i ? ",\n  {" : "{", "path", input->path);
-        put_text(out, ", ", "format", input->format);
-        put_number(out, "skipped_lines", input->skipped_lines);
+        put_text_member(out, i ? ",\n  {" : "{", "path", input->path);
+        put_text_member(out, ", ", "format", input->format);
+        put_integer_member(out, "skipped_lines", input->skipped_lines);
         if (input->threshold > 0)
-            put_number(out, "threshold", input->threshold);
+            put_integer_member(out, "threshold", input->threshold);
         if (input->lost > 0)
-            put_number(out, "lost", input->lost);
+            put_integer_member(out, "lost", input->lost);
         buffer_putc(out, '}');
     }
     buffer_putc(out, ']');
@@ -91,9 +70,9 @@ static void put_description(struct buffer *out, const struct summary *summary)
     const struct group_query *query = &summary->groups->query;
     buffer_printf(out, ",\n \"unit\": \"%s\", \"exact\": %s", unit_name(view->unit),
                   summary->exact ? "true" : "false");
-    put_number(out, "span_ns",
-               view->store->clock == CLOCK_NONE ? ABSENT
-                                                : summary->extent.end - summary->extent.start);
+    put_integer_member(
+        out, "span_ns",
+        view->store->clock == CLOCK_NONE ? ABSENT : summary->extent.end - summary->extent.start);
     buffer_puts(out, ", \"by\": [");
     for (size_t i = 0; i < query->by_count; i++) {
         buffer_puts(out, i ? ", " : "");
@@ -140,42 +119,42 @@ static void put_unfinished(struct buffer *out, const struct summary *summary)
     buffer_puts(out, ",\n \"unfinished\": [");
     for (size_t i = 0; i < summary->unfinished.count; i++) {
         const struct unfinished *operation = &summary->unfinished.items[i];
-        put_text(out, i ? ",\n  {" : "\n  {", "op",
-                 labels_text_of(labels, operation->labels, DIM_OP));
-        put_text(out, ", ", "tid", labels_text_of(labels, operation->labels, DIM_TID));
-        put_number(out, "waited_ns", operation->waited);
+        put_text_member(out, i ? ",\n  {" : "\n  {", "op",
+                        labels_text_of(labels, operation->labels, DIM_OP));
+        put_text_member(out, ", ", "tid", labels_text_of(labels, operation->labels, DIM_TID));
+        put_integer_member(out, "waited_ns", operation->waited);
         for (size_t j = 0; j < COUNT_OF(extras); j++)
             if (labels_get(labels, operation->labels, extras[j]) != NO_VALUE)
-                put_text(out, ", ", labels->dimension_names[extras[j]],
-                         labels_text_of(labels, operation->labels, extras[j]));
+                put_text_member(out, ", ", labels->dimension_names[extras[j]],
+                                labels_text_of(labels, operation->labels, extras[j]));
         if (operation->log_line != ABSENT)
-            put_number(out, "log_line", operation->log_line);
+            put_integer_member(out, "log_line", operation->log_line);
         buffer_putc(out, '}');
     }
     buffer_putc(out, ']');
-    put_number(out, "unmeasured", summary->unmeasured);
+    put_integer_member(out, "unmeasured", summary->unmeasured);
 }
 
 static void put_finding(struct buffer *out, const struct report *report,
                         const struct finding *finding)
 {
     const struct labels *labels = report->summary->view->labels;
-    put_text(out, "{", "type", finding->type);
-    put_text(out, ", ", "text", finding->text);
+    put_text_member(out, "{", "type", finding->type);
+    put_text_member(out, ", ", "text", finding->text);
     for (size_t i = 0; i < finding->where_count; i++)
-        put_text(out, i ? ", " : ", \"where\": {",
-                 labels->dimension_names[labels->value_dimensions[finding->where[i]]],
-                 labels_text(labels, finding->where[i]));
+        put_text_member(out, i ? ", " : ", \"where\": {",
+                        labels->dimension_names[labels->value_dimensions[finding->where[i]]],
+                        labels_text(labels, finding->where[i]));
     buffer_puts(out, finding->where_count ? "}" : "");
     if (finding->from_ns != ABSENT)
-        put_number(out, "from_ns", finding->from_ns);
+        put_integer_member(out, "from_ns", finding->from_ns);
     if (finding->to_ns != ABSENT)
-        put_number(out, "to_ns", finding->to_ns);
+        put_integer_member(out, "to_ns", finding->to_ns);
     if (finding->period_ns != ABSENT)
-        put_number(out, "period_ns", finding->period_ns);
+        put_integer_member(out, "period_ns", finding->period_ns);
     struct buffer command = {0};
     report_finding_command(&command, report, finding);
-    put_text(out, ", ", "command", buffer_text(&command));
+    put_text_member(out, ", ", "command", buffer_text(&command));
     buffer_free(&command);
     buffer_putc(out, '}');
 }

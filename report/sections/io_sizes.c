@@ -19,22 +19,20 @@ static void add_sizes(struct table *table, const struct size_class *size)
 static bool add_class(struct table *table, const struct view *view, const struct size_class *size,
                       int64_t whole)
 {
-    bool too_few = percentile_rank(P99, size->count) == size->count;
     table_text(table, size->op == view->labels->op_all ? "" : labels_text(view->labels, size->op));
     add_sizes(table, size);
     table_count(table, size->count);
     table_latency(table, size->sum, view->unit);
     table_share(table, size->sum, whole);
-    table_printf(table, "%s%s", size->count == 1 ? "*" : "",
-                 format_latency(size->p50, view->unit).text);
-    table_printf(table, "%s%s", too_few ? "*" : "", format_latency(size->p99, view->unit).text);
+    table_exact_percentile(table, size->p50, P50, size->count, view->unit);
+    table_exact_percentile(table, size->p99, P99, size->count, view->unit);
     table_latency(table, size->max, view->unit);
     if (view->unit == UNIT_NS && size->sum > 0)
         table_printf(table, "%s/s",
                      format_bytes(scale_rounded(size->bytes, NS_PER_S, size->sum)).text);
     else
         table_text(table, "");
-    return too_few;
+    return percentile_is_maximum(P99, size->count);
 }
 
 /* Where all calls of a thread are traced, sizes mix files, pipes and sockets, and say little. */

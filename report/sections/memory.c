@@ -34,13 +34,6 @@ static void add_companion(struct table *table, const struct labels *labels,
         table_text(table, strcmp(text, labels_text(labels, leader->value)) == 0 ? "" : text);
 }
 
-/* Marked as table_percentile marks it. */
-static void add_percentile(struct table *table, int64_t value, int32_t percentile, int64_t count)
-{
-    table_printf(table, "%s%s", percentile_rank(percentile, count) == count ? "*" : "",
-                 format_latency(value, UNIT_CYCLES).text);
-}
-
 static struct table *start_table(struct section *section, const struct summary *summary,
                                  const struct breakdown *breakdown)
 {
@@ -74,8 +67,8 @@ static void describe_board(struct document *document, const struct summary *summ
         table_count(table, leader->count);
         table_latency(table, leader->sum, UNIT_CYCLES);
         table_share(table, leader->sum, total);
-        add_percentile(table, leader->p50, P50, leader->count);
-        add_percentile(table, leader->p99, P99, leader->count);
+        table_exact_percentile(table, leader->p50, P50, leader->count, UNIT_CYCLES);
+        table_exact_percentile(table, leader->p99, P99, leader->count, UNIT_CYCLES);
         table_strip(table, leader->bins, bins, peak);
     }
 }

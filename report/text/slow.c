@@ -238,13 +238,6 @@ static void put_csv_label(struct buffer *out, const struct labels *labels, value
     escape_csv(out, labels_text(labels, value));
 }
 
-static void put_csv_count(struct buffer *out, int64_t count)
-{
-    buffer_putc(out, ',');
-    if (count != ABSENT)
-        put_integer(out, count);
-}
-
 static void put_csv_row(void *context, const struct record *record)
 {
     const struct slow_table *table = context;
@@ -261,8 +254,8 @@ static void put_csv_row(void *context, const struct record *record)
         buffer_append(out, (char[]){',', letter}, 2);
     else
         put_csv_label(out, labels, values[DIM_OP]);
-    put_csv_count(out, record->values[COLUMN_BYTES]);
-    put_csv_count(out, record->values[COLUMN_OFFSET]);
+    put_csv_integer(out, record->values[COLUMN_BYTES], ABSENT);
+    put_csv_integer(out, record->values[COLUMN_OFFSET], ABSENT);
     buffer_putc(out, ',');
     put_decimal(out, record->values[COLUMN_LATENCY], table->view->unit == UNIT_NS ? US_DECIMALS : 0,
                 0);
