@@ -63,6 +63,9 @@ bool trace_open(struct trace *trace, const struct invocation *invocation,
                 const struct strings *paths) MUST_CHECK;
 /* The second half of that: applies --idle, --work and the selection to trace->store. */
 bool trace_select(struct trace *trace, const struct invocation *invocation) MUST_CHECK;
+/* Applies --idle and --work. A glob that matches nothing goes to `warnings`, unless that is NULL.
+ */
+void move_ops(struct labels *labels, const struct settings *settings, struct strings *warnings);
 /* Safe after a failure too. */
 void trace_close(struct trace *trace);
 

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "cli/command.h"
+#include "cli/terminal.h"
 
 static const char *variable(const char *name)
 {
@@ -65,10 +66,8 @@ struct text_style terminal_style(void)
 {
     struct text_style style = FILE_TEXT_STYLE;
     struct winsize size;
-    const char *terminal = variable("TERM");
     style.charset = locale_charset();
-    style.colour = isatty(STDOUT_FILENO) && !variable("NO_COLOR") &&
-                   !(terminal && strcmp(terminal, "dumb") == 0);
+    style.colour = is_capable_terminal(STDOUT_FILENO) && !variable("NO_COLOR");
     style.is_window = ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col >= 20;
     if (style.is_window)
         style.width = size.ws_col;

@@ -2,30 +2,23 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/escape.h"
 #include "base/units.h"
+#include "cli/terminal.h"
 
 #define FIRST_DRAW_NS (400 * NS_PER_MS)
 #define REDRAW_NS (100 * NS_PER_MS)
 #define BAR_WIDTH 24
 #define WIPE_LINE "\r\033[K"
 
-static int64_t now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return time.tv_sec * NS_PER_S + time.tv_nsec;
-}
-
 static void draw(void *context, const char *path, uint64_t done, uint64_t total)
 {
     struct progress *progress = context;
-    if (now() < progress->next_draw)
+    if (monotonic_now() < progress->next_draw)
         return;
-    progress->next_draw = now() + REDRAW_NS;
+    progress->next_draw = monotonic_now() + REDRAW_NS;
     progress->visible = true;
     struct buffer name = {0}, line = {0};
     escape_terminal(&name, path_base(path), CHARSET_ASCII);
@@ -44,11 +37,10 @@ static void draw(void *context, const char *path, uint64_t done, uint64_t total)
 
 void progress_start(struct progress *progress)
 {
-    const char *terminal = getenv("TERM");
-    bool wanted = isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
+    bool wanted = is_capable_terminal(STDERR_FILENO);
     *progress =
         (struct progress){.observer = {.context = progress, .progress = wanted ? draw : NULL},
-                          .next_draw = now() + FIRST_DRAW_NS};
+                          .next_draw = monotonic_now() + FIRST_DRAW_NS};
 }
 
 void progress_end(struct progress *progress)

@@ -37,14 +37,15 @@ bool read_options_from(const struct invocation *invocation, struct read_options 
     return false;
 }
 
-static void move_ops(struct store *store, const struct settings *settings)
+void move_ops(struct labels *labels, const struct settings *settings, struct strings *warnings)
 {
-    for (const struct setting *s = settings->items; s && s < settings->items + settings->count;
-         s++) {
-        bool idle = strcmp(s->name, "idle") == 0;
-        if ((idle || strcmp(s->name, "work") == 0) &&
-            !labels_move_ops(&store->labels, s->value, idle ? KIND_IDLE : KIND_WORK))
-            strings_add(&store->warnings, "--%s %s matches no operation", s->name, s->value);
+    for (size_t i = 0; i < settings->count; i++) {
+        struct setting setting = settings->items[i];
+        bool idle = strcmp(setting.name, "idle") == 0;
+        if (!idle && strcmp(setting.name, "work") != 0)
+            continue;
+        if (!labels_move_ops(labels, setting.value, idle ? KIND_IDLE : KIND_WORK) && warnings)
+            strings_add(warnings, "--%s %s matches no operation", setting.name, setting.value);
     }
 }
 
@@ -53,7 +54,7 @@ bool trace_select(struct trace *trace, const struct invocation *invocation)
     struct problem problem = {0};
     unsigned workers;
     if (read_workers(&invocation->settings, &workers, &problem)) {
-        move_ops(trace->store, &invocation->settings);
+        move_ops(&trace->store->labels, &invocation->settings, &trace->store->warnings);
         trace->view = view_new(trace->store, workers);
         if (view_apply_settings(trace->view, &invocation->settings, &problem))
             return true;

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "cli/terminal.h"
 #include "cli/watch_follow.h"
 #include "cli/watch_intake.h"
 #include "cli/watch_screen.h"

@@ -1,5 +1,7 @@
 #include "cli/watch_intake.h"
 
+#include "cli/command.h"
+
 enum {
     /* Rows are kept for a while, since the second interval tells the length of the first. */
     COLUMNS_KEPT = 3,
@@ -30,16 +32,6 @@ static bool rows_were_corrected(const struct intake *intake)
     return input->unit != intake->unit || input->clock != intake->clock ||
            store->buckets.count < intake->buckets ||
            (intake->buckets > 0 && store->buckets.items[0].from != intake->first_from);
-}
-
-static void move_ops(const struct intake *intake)
-{
-    for (size_t i = 0; i < intake->settings->count; i++) {
-        struct setting setting = intake->settings->items[i];
-        bool idle = strcmp(setting.name, "idle") == 0;
-        if (idle || strcmp(setting.name, "work") == 0)
-            labels_move_ops(&intake->store->labels, setting.value, idle ? KIND_IDLE : KIND_WORK);
-    }
 }
 
 static bool is_selected_by(const struct intake *intake, dimension dim)
@@ -114,7 +106,7 @@ bool intake_take(struct intake *intake, int64_t arrival, struct problem *problem
         intake->chunks = intake->buckets = 0;
         intake->any_rows = false;
     }
-    move_ops(intake);
+    move_ops(&intake->store->labels, intake->settings, NULL);
     struct store part = new_rows_of(intake);
     bool taken = part.events.chunks.count + part.buckets.count == 0 ||
                  add_to_window(intake, &part, arrival, problem);

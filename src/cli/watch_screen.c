@@ -8,6 +8,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "cli/terminal.h"
+
 /* The alternate screen, the cursor, and wrapping at the right edge. */
 #define ENTER "\033[?1049h\033[?25l\033[?7l"
 #define LEAVE "\033[0m\033[?7h\033[?25h\033[?1049l"
@@ -29,9 +31,7 @@ static void measure(struct screen *screen)
 
 bool screen_open(struct screen *screen, bool scroll)
 {
-    const char *terminal = getenv("TERM");
-    *screen = (struct screen){.in_place = !scroll && isatty(STDOUT_FILENO) &&
-                                          !(terminal && strcmp(terminal, "dumb") == 0)};
+    *screen = (struct screen){.in_place = !scroll && is_capable_terminal(STDOUT_FILENO)};
     measure(screen);
     /* SIGIO comes if a writer opens the trace while we test for one. */
     static const int wanted[] = {SIGINT, SIGTERM, SIGQUIT, SIGWINCH, SIGTSTP, SIGCONT, SIGIO};
@@ -106,13 +106,6 @@ bool screen_show(struct screen *screen, const struct buffer *frame)
     if (row < screen->height)
         buffer_printf(output, "\033[%zu;1H\033[J", row + 1);
     return print_result(output);
-}
-
-int64_t monotonic_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * NS_PER_S + now.tv_nsec;
 }
 
 bool screen_wait(struct screen *screen, int fd, int64_t deadline)

@@ -27,9 +27,6 @@ void screen_close(struct screen *screen);
 
 bool screen_show(struct screen *screen, const struct buffer *frame) MUST_CHECK;
 
-/* Nanoseconds on a clock that never steps. */
-int64_t monotonic_now(void);
-
 /* Waits for `fd` (-1 for none) to be readable, for a signal, or until `deadline` (INT64_MAX for
  * none). Returns whether `fd` is readable. */
 bool screen_wait(struct screen *screen, int fd, int64_t deadline);
