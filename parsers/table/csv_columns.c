@@ -37,7 +37,6 @@ static void survey_cell(struct column_survey *survey, struct span cell)
     survey->dates += moment.has_date;
     survey->times += moment.has_time;
     survey->has_zone |= moment.has_zone;
-    survey->has_ambiguous_date |= status == CELL_AMBIGUOUS;
     if (survey->date_order == ORDER_UNKNOWN)
         survey->date_order = moment.order;
 }

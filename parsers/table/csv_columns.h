@@ -9,7 +9,7 @@ struct column_survey {
     struct title_meaning title;
     size_t filled, numbers, with_units, unmarked;
     size_t dates, times; /* a cell with both counts in both */
-    bool has_zone, has_ambiguous_date;
+    bool has_zone;
     enum date_order date_order;
     char decimal_mark, ambiguous_mark;
     int most_decimals;

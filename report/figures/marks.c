@@ -74,7 +74,8 @@ void marks_widen(const struct marks *marks, struct latency_axis *axis)
         latency_axis_include(axis, marks->lines[i].latency);
 }
 
-void spread_apart(double *positions, size_t count, double gap, double low, double high)
+/* Moves rising positions as little as it takes to be `gap` apart and within [low, high]. */
+static void spread_apart(double *positions, size_t count, double gap, double low, double high)
 {
     for (size_t i = 0; i < count; i++)
         positions[i] = MAX(positions[i], i > 0 ? positions[i - 1] + gap : low);

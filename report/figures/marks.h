@@ -54,6 +54,3 @@ void draw_upright_lines(struct canvas *canvas, struct box plot, const struct lat
 void draw_time_marks(struct canvas *canvas, struct box plot, const struct time_axis *axis,
                      const struct marks *marks);
 void draw_badge(struct canvas *canvas, struct point centre, size_t number);
-
-/* Moves rising positions as little as it takes to be `gap` apart and within [low, high]. */
-void spread_apart(double *positions, size_t count, double gap, double low, double high);

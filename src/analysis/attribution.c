@@ -181,17 +181,13 @@ static struct attribution attribute_sides(const struct side *base, const struct 
     }
     if (best_growth == 0 || grouping->groups[best].key[0] == NO_VALUE)
         return (struct attribution){0};
-    struct total before = counterpart(base, candidate, best), now = group_total(grouping, best);
+    struct total now = group_total(grouping, best);
     return (struct attribution){
         .value = grouping->groups[best].key[0],
         .text = group_key(grouping, best, 0),
         .share = share_held(amount(now, added), amount(now, added) - best_growth,
                             amount(candidate->all, added),
                             added == ADDED_CALLS ? base->all.count : all_was),
-        .base_count = llround(before.count),
-        .base_sum = llround(before.time),
-        .new_count = grouping->groups[best].figures.count,
-        .new_sum = grouping->groups[best].figures.sum,
     };
 }
 

@@ -17,8 +17,7 @@ enum added { ADDED_TIME, ADDED_CALLS };
 struct attribution {
     value_id value; /* of the candidate's labels */
     const char *dimension, *text;
-    double share;                                     /* of all that was added, 0 to 1 */
-    int64_t base_count, base_sum, new_count, new_sum; /* of the rows with that value */
+    double share; /* of all that was added, 0 to 1 */
 };
 
 /* Where a regression lies. The views may be of different stores, and should each hold one

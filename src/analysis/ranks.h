@@ -15,7 +15,7 @@ struct rank_query {
     const uint32_t *group_of; /* by set_id; NO_GROUP is passed over */
     const struct group *groups;
     size_t group_count;
-    size_t per_group; /* at most MAX_RANKS */
+    size_t per_group; /* the percentiles, and for buckets the minimum and the maximum */
     enum bucket_side side;
     const uint32_t *narrow_to; /* group_of, if that leaves out rows of the view; else NULL */
     /* Optional: by kind, per_group ranks within all groups of that kind together, or NULL for a
@@ -26,14 +26,11 @@ struct rank_query {
 /* Whether wholes come at no cost, in the passes that the groups need anyway. */
 bool can_resolve_wholes(const struct grouping *grouping);
 
-#define MAX_RANKS (MAX_PERCENTILES + 2)
-
 /* `ranks` holds per_group ranks (1 to the group's count) for each group. Each is replaced by the
  * latency of the operation with that rank. */
 void resolve_ranks(const struct rank_query *query, int64_t *ranks);
 
-/* Its two methods, for the groups listed in `members`. Counting suits a few large groups, and
- * gathering any number of small ones. */
+/* Its method for a few large groups, those listed in `members`. It gathers the others. */
 #define MAX_COUNTED_GROUPS 250
 void resolve_by_counting(const struct rank_query *query, const uint32_t *members, size_t count,
                          int64_t *ranks);

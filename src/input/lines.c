@@ -112,9 +112,6 @@ bool lines_next(struct lines *lines, struct line *line)
     line->number = lines->number;
     line->terminated = span_ends(text, "\n");
     text.length -= line->terminated;
-    while (span_ends(text, "\r"))
-        text.length--;
-    line->raw_length = text.length;
     while (span_ends(text, " ") || span_ends(text, "\r"))
         text.length--;
     line->text = text;

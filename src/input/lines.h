@@ -13,10 +13,9 @@
 #define TEXT_PADDING 64
 
 struct line {
-    struct span text;  /* less the line end, trailing CRs and trailing spaces (tabs stay) */
-    size_t raw_length; /* with the trailing spaces */
-    int64_t number;    /* from 1 */
-    bool terminated;   /* false for a last line with no newline, which may have been cut */
+    struct span text; /* less the line end, trailing CRs and trailing spaces (tabs stay) */
+    int64_t number;   /* from 1 */
+    bool terminated;  /* false for a last line with no newline, which may have been cut */
 };
 
 struct lines;

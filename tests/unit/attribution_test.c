@@ -49,14 +49,12 @@ static struct outcome attribute(const struct load *before, const struct load *af
 #define LOADS(...) ((const struct load[]){__VA_ARGS__, {0}})
 #define BASELINE LOADS({"/a", "1", 100, 10}, {"/b", "1", 100, 10}, {"/c", "1", 100, 10})
 
-TEST(one_slower_file_is_named_with_its_figures)
+TEST(one_slower_file_is_named_with_its_share)
 {
     struct outcome outcome =
         attribute(BASELINE, LOADS({"/c", "2", 100, 11}, {"/b", "2", 100, 19}, {"/a", "2", 100, 10}),
                   ADDED_TIME);
     assert_string_equal(outcome.sentence, "90% of the added time is on /b");
-    assert_int_equal(outcome.attribution.base_sum, 1000);
-    assert_int_equal(outcome.attribution.new_sum, 1900);
 }
 
 TEST(a_longer_run_adds_no_time_by_itself)
@@ -97,7 +95,7 @@ TEST(a_process_id_is_never_named)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(one_slower_file_is_named_with_its_figures),
+        cmocka_unit_test(one_slower_file_is_named_with_its_share),
         cmocka_unit_test(a_longer_run_adds_no_time_by_itself),
         cmocka_unit_test(a_general_slowdown_is_not_laid_on_the_busiest_file),
         cmocka_unit_test(a_new_file_is_named_but_a_renamed_one_is_not),
