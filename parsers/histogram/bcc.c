@@ -133,16 +133,6 @@ static void open_table(struct bcc *parser, struct span line, struct span name)
     parser->linear = false;
 }
 
-static int64_t common_divisor(int64_t a, int64_t b)
-{
-    while (b) {
-        int64_t remainder = a % b;
-        a = b;
-        b = remainder;
-    }
-    return a;
-}
-
 static bool is_clamped_row(const struct bcc *parser, int64_t low)
 {
     if (parser->is_short_unit)

@@ -38,6 +38,17 @@ static inline int64_t saturating_add(int64_t a, int64_t b)
     return a > INT64_MAX - b ? INT64_MAX : a + b;
 }
 
+/* The greatest; the other number if one is 0. */
+static inline int64_t common_divisor(int64_t a, int64_t b)
+{
+    while (b) {
+        int64_t remainder = a % b;
+        a = b;
+        b = remainder;
+    }
+    return a;
+}
+
 /* Rising order, for sort_array. */
 int compare_integers(const void *a, const void *b); /* of int64_t */
 int compare_doubles(const void *a, const void *b);
