@@ -58,7 +58,6 @@ bool csv_export_layout(struct csv_layout *layout, const struct csv_head *head,
 {
     struct input *input = reader->input;
     int64_t scale = 1, first_end = 0;
-    layout->decimal_mark = '.';
     layout->latency_field = find_latency(head, &input->unit);
     if (input->unit == UNIT_UNKNOWN && reader->options->unit_ns) {
         input->unit = UNIT_NS;

@@ -117,6 +117,19 @@ static bool choose_marks(const struct chooser *chooser)
     return true;
 }
 
+/* An export has whole numbers alone, so a spreadsheet's marks in them separate thousands. */
+static bool choose_export_marks(struct csv_layout *layout, struct reader *reader)
+{
+    int choice = -1;
+    if (!read_choice(reader, "decimal", "point|comma", &choice))
+        return false;
+    if (choice >= 0 || layout->separator == ',')
+        settle_marks(layout, ".,"[MAX(choice, 0)]);
+    else
+        layout->thousands_mark = layout->separator == ';' ? '.' : ',';
+    return true;
+}
+
 /* The file's own word counts first: the option is for files that have none. */
 static int64_t stated_unit(const struct chooser *chooser, size_t field, int64_t option_ns,
                            const char *option)
@@ -370,7 +383,7 @@ bool csv_layout_choose(struct csv_layout *layout, const struct csv_head *head,
         .row_sort_field = NO_FIELD,
     };
     if (layout->dialect == DIALECT_EXPORT)
-        return csv_export_layout(layout, head, reader);
+        return choose_export_marks(layout, reader) && csv_export_layout(layout, head, reader);
     struct column_survey *surveys = csv_survey(head);
     bool chosen = choose_from_surveys(&(struct chooser){layout, head, surveys, reader});
     free(surveys);

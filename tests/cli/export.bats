@@ -126,3 +126,14 @@ TIME     COMM     PID     T BYTES     OFF_KB     LAT(ms) FILENAME
     printf 'op,latency_ms\na,1\n' >t.csv
     refused "needs times" export t.csv --as chrome
 }
+
+@test "an export that a spreadsheet gave marks for thousands keeps its latencies" {
+    local titles='end_ns;latency_ns;op;latreport_info'
+    printf '%s\n' "$titles" '2.000.000;125.000;read;' '9.000.000;1.250.000;read;' >points.csv
+    same "$(json .totals.work.sum points.csv)" 1375000
+    sed 's/[0-9][0-9.]*/"&"/g; y/.;/,,/' points.csv >commas.csv
+    same "$(json .totals.work.sum commas.csv)" 1375000
+    tr ';' '\t' <points.csv >tabs.csv
+    refused "--decimal" tabs.csv
+    same "$(json .totals.work.sum tabs.csv --decimal comma)" 1375000
+}
