@@ -92,7 +92,10 @@ static void note_limits(struct strings *notes, const struct limits *limits)
         for (size_t i = 0; i < limits->count; i++)
             if (limits->items[i].broken == broken)
                 buffer_printf(&list, "%s%s is %s", list.length > 0 ? "; " : "",
-                              limits->items[i].text, broken ? "broken" : "met");
+                              limits->items[i].text,
+                              broken                       ? "broken"
+                              : limits->items[i].undecided ? "undecided"
+                                                           : "met");
     if (list.length > 0)
         strings_add(notes, "Limit%s: %s.", plural((int64_t)limits->count), buffer_text(&list));
     buffer_free(&list);

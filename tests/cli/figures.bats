@@ -123,3 +123,10 @@ record() {
     command -v xmllint >/dev/null || skip "xmllint is not installed"
     xmllint --noout out/*.svg
 }
+
+@test "a limit that the buckets cannot decide is not called met" {
+    printf '%s\n' '     usecs               : count     distribution' \
+        '       512 -> 1023       : 10       |****|' >h.txt
+    latreport h.txt --limit '*:p50<=700us' --limit '*:max<=2ms' -o out >/dev/null
+    contains "$(cat out/overview.svg)" '700us is undecided; *:max&lt;=2ms is met'
+}
