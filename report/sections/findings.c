@@ -3,7 +3,8 @@
 void describe_findings(struct document *document, const struct report *report)
 {
     const struct findings *findings = &report->summary->findings;
-    if (!findings->searched)
+    /* With nothing measured, "Nothing stands out" would pass a mistyped filter for good news. */
+    if (!findings->searched || (findings->count == 0 && report->summary->groups->count == 0))
         return;
     struct section *section = document_section(document, "findings", "Findings");
     if (findings->count == 0)

@@ -43,6 +43,7 @@ evidence() {
     same "$(json .findings none.log)" "[]"
     contains "$(latreport none.log)" "Nothing stands out."
     lacks "$(latreport none.log --no-findings)" "Nothing stands out."
+    lacks "$(latreport none.log --where op=raed)" "Nothing stands out."
 }
 
 @test "a tail names its file, and the command selects it whatever its name" {
