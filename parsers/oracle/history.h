@@ -40,7 +40,7 @@ struct history {
 
 /* The load's history, which history_free releases when the load ends. */
 struct history *history_of(struct reader *reader);
-void history_free(void *history);
+void history_free(void *shared);
 
 static inline uint64_t scope_id(struct span name)
 {
