@@ -29,6 +29,13 @@ static void describe_span(struct buffer *out, const struct summary *summary)
                       format_time_of_day(extent->start, 0).text, clock == CLOCK_UTC ? " UTC" : "");
 }
 
+int64_t report_count(const struct report *report)
+{
+    const struct figures *totals = report->summary->totals->totals;
+    int64_t waits = totals[KIND_WORK].count + totals[KIND_IDLE].count;
+    return waits > 0 ? waits : totals[KIND_CALL].count;
+}
+
 void report_describe(struct buffer *out, const struct report *report, int64_t count)
 {
     const struct view *view = report->summary->view;

@@ -36,6 +36,8 @@ static inline size_t report_rows(const struct report *report, size_t usual)
     return report->presentation.top_given ? report->presentation.top : usual;
 }
 
+/* The selection's operations. Calls contain the other rows, and count only where there are none. */
+int64_t report_count(const struct report *report);
 /* Appends "strace · 2,224 operations · 606 ms from 09:15:02 · --where op=read", with any
  * recording threshold, for `count` operations of the report's view. */
 void report_describe(struct buffer *out, const struct report *report, int64_t count);

@@ -138,10 +138,7 @@ static double draw_small_maps(struct canvas *canvas, double top, const struct sc
 double draw_operations(struct canvas *canvas, const struct scene *scene)
 {
     const struct summary *summary = scene->summary;
-    int64_t count = 0;
-    for (size_t kind = 0; kind < KIND_COUNT; kind++)
-        count += summary->totals->totals[kind].count;
-    double y = draw_scene_title(canvas, scene, count);
+    double y = draw_scene_title(canvas, scene, report_count(scene->report));
     if (scene->count == 0)
         return draw_scene_notes(canvas, draw_empty_scene(canvas, y, scene), scene, 0, NULL);
 

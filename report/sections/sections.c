@@ -8,11 +8,8 @@ void describe_report(struct document *document, const struct report *report)
         describe_io_sizes,   describe_errors,     describe_futexes, describe_threads,
         describe_event_loop, describe_network,
     };
-    const struct figures *totals = report->summary->totals->totals;
-    /* Calls contain the other rows, so they are counted only where there are no others. */
-    int64_t count = totals[KIND_WORK].count + totals[KIND_IDLE].count;
     struct buffer subtitle = {0};
-    report_describe(&subtitle, report, count ? count : totals[KIND_CALL].count);
+    report_describe(&subtitle, report, report_count(report));
     document->title = xstrdup(report->presentation.title);
     document->subtitle = buffer_take(&subtitle);
     describe_findings(document, report);
