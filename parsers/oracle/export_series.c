@@ -83,6 +83,14 @@ static bool any_count_falls(const struct map *counters, struct snapshot snapshot
     return false;
 }
 
+static bool any_counter_vanishes(const struct map *counters, struct snapshot snapshot)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < snapshot.count; i++)
+        kept += map_find(counters, reading_counter(&snapshot.items[i])) != NULL;
+    return kept < counters->count;
+}
+
 static void store_counters(struct map *counters, struct snapshot snapshot)
 {
     for (size_t i = 0; i < snapshot.count; i++)
@@ -263,6 +271,10 @@ static bool set_baseline(struct series *series, struct stream *stream, struct sn
     bool counts_on = stream->started && !export->deltas;
     bool restarted = counts_on && (snapshot.items->startup != stream->startup ||
                                    any_count_falls(&stream->counters, snapshot));
+    if (counts_on && !restarted && !follows_file &&
+        any_counter_vanishes(&stream->counters, snapshot))
+        reader_warn(export->reader, "a snapshot lacks rows that the one before it has, so counts "
+                                    "near it may be wrong; export whole snapshots, unedited");
     if (restarted || !counts_on)
         map_free(&stream->counters);
     else if (stream->has_holes)

@@ -190,6 +190,12 @@ hour() {
     same "$(json .span_ns falls.csv --interval 60s)" 120000000000
 }
 
+@test "a row that vanishes from an export without a restart gets a warning" {
+    sed '2s/log file sync/log file sink/' "$ORACLE/event_histogram.csv" >edited.csv
+    contains "$(json .warnings edited.csv)" "lacks rows that the one before it has"
+    lacks "$(json .warnings "$ORACLE/event_histogram.csv")" "lacks rows"
+}
+
 @test "spools are read, wrapped or folded" {
     same "$(event "$READ" '[.count, .bounds.p50]' "$ORACLE/event_histogram.lst")" '[1000,[256000,512000]]'
     same "$(json '[.span_ns, .warnings]' "$ORACLE/event_histogram.lst")" '[3600000000000,[]]'
