@@ -120,11 +120,6 @@ static int compare_intervals(const void *a, const void *b)
     return ORDER(((const struct interval *)a)->from, ((const struct interval *)b)->from);
 }
 
-static int compare_times(const void *a, const void *b)
-{
-    return ORDER(*(const int64_t *)a, *(const int64_t *)b);
-}
-
 /* An interval counts as recorded even if the filters leave it empty, so long as they select
  * something of its input. */
 static void collect_intervals(struct coverage *coverage, const struct view *view)
@@ -156,7 +151,7 @@ static struct coverage coverage_of(const struct view *view)
 {
     struct coverage coverage = {0};
     collect_intervals(&coverage, view);
-    ARRAY_SORT(&coverage.cuts, compare_times);
+    ARRAY_SORT(&coverage.cuts, compare_integers);
     ARRAY_SORT(&coverage.spans, compare_intervals);
     struct interval *spans = coverage.spans.items;
     size_t kept = 0;

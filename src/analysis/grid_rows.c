@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/map.h"
+#include "base/number.h"
 
 #define DEFAULT_ROWS 110
 #define HIGHEST (2 * LATENCY_MAX)
@@ -61,11 +62,6 @@ static void round_edges(edge_list *edges, const struct reach *reach, int64_t res
     } while (edge <= reach->high / resolution);
 }
 
-static int compare_edges(const void *a, const void *b)
-{
-    return ORDER(*(const int64_t *)a, *(const int64_t *)b);
-}
-
 /* The buckets' own bounds, with doublings where they have none. */
 static void bucket_edges(edge_list *edges, const struct reach *reach)
 {
@@ -73,7 +69,7 @@ static void bucket_edges(edge_list *edges, const struct reach *reach)
     struct map_entry entry;
     for (size_t cursor = 0; map_next(&reach->bounds, &cursor, &entry);)
         *ARRAY_PUSH(&bounds) = (int64_t)entry.key;
-    ARRAY_SORT(&bounds, compare_edges);
+    ARRAY_SORT(&bounds, compare_integers);
     if (bounds.count == 0)
         return;
 

@@ -302,11 +302,6 @@ struct grouping *group_rows_and_kinds(const struct view *view, const struct grou
     return grouping;
 }
 
-struct grouping *group_by(const struct view *view, dimension dim, size_t limit)
-{
-    return group_rows(view, &(struct group_query){{dim}, 1, limit, STANDARD_PERCENTILES});
-}
-
 void grouping_drop_index(struct grouping *grouping)
 {
     free(grouping->group_of);

@@ -74,8 +74,6 @@ struct grouping *group_rows(const struct view *view, const struct group_query *q
 /* Also gives the grouping by kind alone, usually at no further cost. */
 struct grouping *group_rows_and_kinds(const struct view *view, const struct group_query *query,
                                       struct grouping **kinds);
-/* Short for one dimension with the standard percentiles. */
-struct grouping *group_by(const struct view *view, dimension dim, size_t limit);
 void grouping_free(struct grouping *grouping);
 /* Frees group_of, which is as long as the list of all label sets, where nobody will need it. */
 void grouping_drop_index(struct grouping *grouping);

@@ -151,7 +151,7 @@ TEST(a_measured_sum_is_shared_out_whole)
     store_add_histogram(store, store_begin_input(store, "sum", "test")->labels, 0, 1, bins, 4, 53);
     assert_true(store_finish(store, &(struct problem){0}));
     struct view *view = view_new(store, 1);
-    struct grouping *grouping = group_by(view, DIM_OP, 0);
+    struct grouping *grouping = group_rows(view, &(struct group_query){{DIM_OP}, 1});
     assert_int_equal(grouping->groups[0].figures.sum, 53);
     assert_false(grouping->groups[0].figures.sum_estimated);
     assert_string_equal(group_key(grouping, 0, 0), "all");

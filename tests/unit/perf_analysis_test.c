@@ -6,6 +6,11 @@
 #include "analysis/memory_contention.h"
 #include "analysis/memory_ranking.h"
 
+static struct grouping *group_by(const struct view *view, dimension dim, size_t limit)
+{
+    return group_rows(view, &(struct group_query){{dim}, 1, limit, STANDARD_PERCENTILES});
+}
+
 /* `text` is "dim=value dim=value"; a latency of 0 is an unmeasured sample. */
 static void add_sample(struct store *store, const char *text, int64_t latency, int64_t period)
 {

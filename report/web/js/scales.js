@@ -86,7 +86,7 @@ export function timeScale(trace, from, to) {
  * @param {number} high
  * @param {number} most
  */
-export function logTicks(low, high, most) {
+function logTicks(low, high, most) {
   const [first, last] = [Math.floor(Math.log10(low)), Math.ceil(Math.log10(high))];
   const powers = Array.from({ length: last - first + 1 }, (_, i) => first + i);
   /** @type {[number[], number][]} */
