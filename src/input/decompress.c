@@ -79,6 +79,15 @@ struct gunzip {
     bool output_pending;
 };
 
+/* Writers of whole blocks pad a member with zeros, and another member may follow those. */
+static size_t count_leading_zeros(struct span bytes)
+{
+    size_t count = 0;
+    while (count < bytes.length && bytes.data[count] == '\0')
+        count++;
+    return count;
+}
+
 static size_t fill_from_gzip(struct feed *feed, char *into, size_t size)
 {
     struct gunzip *gzip = feed->state;
@@ -88,8 +97,12 @@ static size_t fill_from_gzip(struct feed *feed, char *into, size_t size)
     stream->avail_out = room;
     while (stream->avail_out == room) {
         struct span packed = span_head(feed_peek(feed->below, !gzip->output_pending), UINT_MAX);
-        bool padding = !gzip->in_member && packed.length > 0 && *packed.data == '\0';
-        if ((packed.length == 0 && !gzip->output_pending) || padding) {
+        size_t padding = gzip->in_member ? 0 : count_leading_zeros(packed);
+        if (padding > 0) {
+            feed_skip(feed->below, padding);
+            continue;
+        }
+        if (packed.length == 0 && !gzip->output_pending) {
             feed->cut = gzip->in_member;
             return 0;
         }

@@ -133,3 +133,9 @@ percentiles.svg scatter.png scatter.svg summary.json summary.md summary.txt"
     contains "$screen" "A wider window shows: p99.9, p90"
     same "$(LC_ALL=C.UTF-8 grep -E '.{81}' <<<"$screen")" ""
 }
+
+@test "gzip members after zero padding are read" {
+    echo '10:00:00.000000 read(3, "", 1) = 1 <0.000100>' | gzip >member.gz
+    { cat member.gz; head -c 100000 /dev/zero; cat member.gz; head -c 512 /dev/zero; } >padded.gz
+    same "$(json '[.totals.work.count, .warnings]' padded.gz)" '[2,[]]'
+}
