@@ -109,26 +109,41 @@ static bool choose_clock(struct store *store, const struct reach *reaches)
     return false;
 }
 
-/* What to add to an input's times. Times of day go to the day that is nearest to `anchor`. */
-static int64_t shift_for(const struct store *store, bool alike, struct reach reach, int64_t anchor)
+/* The time between `placed` and `reach` once that is shifted; 0 if they overlap. */
+static int64_t distance(struct reach placed, struct reach reach, int64_t shift)
+{
+    int64_t after = reach.start + shift - placed.end, before = placed.start - (reach.end + shift);
+    return MAX(MAX(after, before), 0);
+}
+
+/* The whole days that bring times of day nearest to those already placed. Where several make them
+ * overlap, the starts decide. */
+static int64_t nearest_day(struct reach placed, struct reach reach)
+{
+    int64_t by_starts =
+        floor_divide(placed.start - reach.start + NS_PER_DAY / 2, NS_PER_DAY) * NS_PER_DAY;
+    int64_t other = by_starts + (reach.start + by_starts < placed.start ? NS_PER_DAY : -NS_PER_DAY);
+    return distance(placed, reach, other) < distance(placed, reach, by_starts) ? other : by_starts;
+}
+
+/* What to add to an input's times. */
+static int64_t shift_for(const struct store *store, bool alike, struct reach reach,
+                         struct reach placed)
 {
     if (!alike)
         return -reach.start;
-    if (store->clock == CLOCK_TIME_OF_DAY)
-        return floor_divide(anchor - reach.start + NS_PER_DAY / 2, NS_PER_DAY) * NS_PER_DAY;
-    return 0;
+    return store->clock == CLOCK_TIME_OF_DAY && has_rows(placed) ? nearest_day(placed, reach) : 0;
 }
 
 static void align_inputs(struct store *store)
 {
     struct reach *reaches = measure_inputs(store), whole = {INT64_MAX, INT64_MIN};
-    int64_t *shifts = xcalloc(store->inputs.count, sizeof *shifts), anchor = 0;
+    int64_t *shifts = xcalloc(store->inputs.count, sizeof *shifts);
     bool alike = choose_clock(store, reaches);
     for (size_t i = 0; i < store->inputs.count; i++) {
         if (!has_rows(reaches[i]))
             continue;
-        anchor = has_rows(whole) ? anchor : reaches[i].start;
-        int64_t shift = shift_for(store, alike, reaches[i], anchor);
+        int64_t shift = shift_for(store, alike, reaches[i], whole);
         shifts[i] = shift <= TIME_MAX - MAX(reaches[i].end, 0) ? shift : 0;
         extend(&whole, reaches[i].start + shifts[i], reaches[i].end + shifts[i]);
     }

@@ -139,3 +139,12 @@ percentiles.svg scatter.png scatter.svg summary.json summary.md summary.txt"
     { cat member.gz; head -c 100000 /dev/zero; cat member.gz; head -c 512 /dev/zero; } >padded.gz
     same "$(json '[.totals.work.count, .warnings]' padded.gz)" '[2,[]]'
 }
+
+@test "a short log with times of day lies within the long one that covers it" {
+    printf '%s.000000 brk(0) = 1 <0.000000>\n' 08:00:00 15:00:00 22:00:00 >day.log
+    printf '%s.000000 brk(0) = 1 <0.000000>\n' 21:00:00 21:00:01 >evening.log
+    latreport save day.log evening.log -o both.latr
+    same "$(json '.span_ns / 3600e9' day.log evening.log)" 14
+    same "$(json '.span_ns / 3600e9' evening.log day.log)" 14
+    same "$(json '.span_ns / 3600e9' both.latr)" 14
+}
