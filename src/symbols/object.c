@@ -48,6 +48,7 @@ void object_add_elf_symbols(struct object *object)
     const struct elf_file *richest = debug && debug->has_symtab ? debug : layout_of(object);
     if (richest)
         elf_file_add_symbols(richest, &object->functions, &object->variables);
+    object->stripped = object->type == OBJECT_FILE && object->functions.symbols.count == 0;
     if (binary && object->type == OBJECT_FILE)
         elf_file_add_stubs(binary, &object->functions);
 }

@@ -42,6 +42,7 @@ struct object {
     ARRAY(struct module_line) module_lines; /* in the kernel's listing */
     bool has_other_listing;                 /* the kallsyms given is of another build */
     struct symbol_table functions, variables;
+    bool stripped;  /* `functions` holds at most the stubs through which it calls libraries */
     uint64_t shift; /* the kernel: recorded addresses less those in its symbols */
     bool lines_requested, lines_loaded;
     struct line_table *lines;
@@ -61,7 +62,7 @@ const char *object_listed_name(struct object *object, struct span name);
 /* The rest needs a loaded object. */
 static inline bool object_has_symbols(const struct object *object)
 {
-    return object->functions.symbols.count > 0;
+    return object->functions.symbols.count > 0 && !object->stripped;
 }
 
 /* Turns a file offset in its code into the address that its symbols use. */

@@ -121,3 +121,9 @@ line_of() {
 @test "a mistyped folder is an error, not missing symbols" {
     refused "--symfs nowhere" "$FIXTURES/perf/demo.data" --symfs nowhere
 }
+
+@test "a stripped program is named in a warning, though its stubs have names" {
+    mkdir files
+    strip -o files/demo "$FIXTURES/perf/demo" || skip "strip cannot read the fixture"
+    contains "$(HOME=$PWD json .warnings "$FIXTURES/perf/demo.data" --symfs files)" "no symbols for demo"
+}
