@@ -55,9 +55,23 @@ static void draw_figure(void *context, size_t index, __attribute__((unused)) uns
         canvas_finish(canvas, figure->name, height, figure->png, figure->svg, &figure->problem);
 }
 
-/* Times are ns from the trace's start, as in summary.json, or with no clock positions in order. */
-static void write_cells(struct buffer *out, const struct grid *grid, const struct store *store)
+/* The outer rows of a fixed scale hold all that lies beyond them, so they reach to the extremes. */
+static struct bin row_bounds(const struct scene *scene, size_t row)
 {
+    const struct grid_axes *axes = &scene->grid->axes;
+    struct bin bounds = {axes->latency_edges[row], axes->latency_edges[row + 1]};
+    if (row == 0 && scene->request.min_latency > 0)
+        bounds.low = MIN(bounds.low, scene->extent.min);
+    if (row + 1 == axes->rows && scene->request.max_latency > 0)
+        bounds.high = MAX(bounds.high, scene->extent.max + (scene->extent.events > 0));
+    return bounds;
+}
+
+/* Times are ns from the trace's start, as in summary.json, or with no clock positions in order. */
+static void write_cells(struct buffer *out, const struct scene *scene)
+{
+    const struct store *store = scene->focus->store;
+    const struct grid *grid = scene->grid;
     const struct grid_axes *axes = &grid->axes;
     int64_t origin = store->clock == CLOCK_NONE ? 0 : store->start;
     buffer_puts(out, "time_from,time_to,latency_from,latency_to,count,waited\n");
@@ -65,11 +79,11 @@ static void write_cells(struct buffer *out, const struct grid *grid, const struc
         if (grid->counts[cell] == 0)
             continue;
         const int64_t *time = &axes->time_edges[cell / axes->rows];
-        const int64_t *latency = &axes->latency_edges[cell % axes->rows];
+        struct bin latency = row_bounds(scene, cell % axes->rows);
         buffer_printf(out,
                       "%" PRId64 ",%" PRId64 ",%" PRId64 ",%" PRId64 ",%" PRId64 ",%" PRId64 "\n",
-                      MAX(time[0] - origin, 0), MIN(time[1], TIME_MAX + 1) - origin, latency[0],
-                      latency[1], grid->counts[cell], grid->waited[cell]);
+                      MAX(time[0] - origin, 0), MIN(time[1], TIME_MAX + 1) - origin, latency.low,
+                      latency.high, grid->counts[cell], grid->waited[cell]);
     }
 }
 
@@ -80,8 +94,7 @@ bool draw_report_figures(struct artifacts *artifacts, const struct report *repor
     scene_init(&studio.scene, report);
     plan_figures(&studio, artifacts);
     parallel_for(studio.scene.focus->workers, studio.count, draw_figure, &studio);
-    write_cells(artifacts_add(artifacts, "heatmap.csv"), studio.scene.grid,
-                studio.scene.focus->store);
+    write_cells(artifacts_add(artifacts, "heatmap.csv"), &studio.scene);
     scene_free(&studio.scene);
     fonts_close(studio.fonts);
     for (size_t i = 0; i < studio.count; i++)

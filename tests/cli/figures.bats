@@ -130,3 +130,10 @@ record() {
     latreport h.txt --limit '*:p50<=700us' --limit '*:max<=2ms' -o out >/dev/null
     contains "$(cat out/overview.svg)" '700us is undecided; *:max&lt;=2ms is met'
 }
+
+@test "under a fixed scale, the outer cells of heatmap.csv reach to what they hold" {
+    calls 400 >trace.log
+    latreport trace.log --min-bucket 3 --max-bucket 6 -o out
+    same "$(awk -F, 'NR > 1 && ($6 < $5 * $3 || $6 >= $5 * $4)' out/heatmap.csv)" ""
+    same "$(cut -d, -f4 out/heatmap.csv | sort -n | tail -n 1)" 2500000001
+}
