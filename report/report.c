@@ -36,18 +36,24 @@ int64_t report_count(const struct report *report)
     return waits > 0 ? waits : totals[KIND_CALL].count;
 }
 
+const char *report_noun(const struct view *view)
+{
+    bool samples = view->unit == UNIT_CYCLES && !view->weight_by_period;
+    return view->store->averaged ? "window average" : samples ? "sample" : "operation";
+}
+
 void report_describe(struct buffer *out, const struct report *report, int64_t count)
 {
     const struct view *view = report->summary->view;
-    bool samples = view->unit == UNIT_CYCLES && !view->weight_by_period;
-    const char *noun = view->store->averaged ? "window average" : samples ? "sample" : "operation";
     describe_formats(out, view->store);
-    buffer_printf(out, " · %s %s%s", format_count(count).text, noun, count == 1 ? "" : "s");
+    buffer_printf(out, " · %s %s%s", format_count(count).text, report_noun(view),
+                  count == 1 ? "" : "s");
     describe_span(out, report->summary);
     if (view->unit == UNIT_UNKNOWN)
         buffer_puts(out, " · unit unknown");
     if (view->store->threshold > 0)
-        buffer_printf(out, " · recorded above %s only",
+        buffer_printf(out, " · %srecorded above %s only",
+                      view->store->mixed_thresholds ? "partly " : "",
                       format_latency_round(view->store->threshold, view->unit).text);
     if (*report->presentation.filters)
         buffer_printf(out, " · %s", report->presentation.filters);

@@ -38,6 +38,8 @@ static inline size_t report_rows(const struct report *report, size_t usual)
 
 /* The selection's operations. Calls contain the other rows, and count only where there are none. */
 int64_t report_count(const struct report *report);
+/* What one of the view's counts is of: "operation", "sample" or "window average". */
+const char *report_noun(const struct view *view);
 /* Appends "strace · 2,224 operations · 606 ms from 09:15:02 · --where op=read", with any
  * recording threshold, for `count` operations of the report's view. */
 void report_describe(struct buffer *out, const struct report *report, int64_t count);

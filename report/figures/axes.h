@@ -42,8 +42,9 @@ struct time_axis {
     int64_t from, to;
     enum clock_kind clock; /* CLOCK_RELATIVE labels any trace by the time since `origin` */
     int64_t origin;
-    int64_t resolution; /* no ticks are finer */
-    bool counts_tables; /* with no clock: histograms are numbered, not operations */
+    bool from_first_shown; /* `origin` is not the start of the trace */
+    int64_t resolution;    /* no ticks are finer */
+    bool counts_tables;    /* with no clock: histograms are numbered, not operations */
 };
 
 struct time_axis time_axis_of(const struct grid_axes *axes, const struct view *view);

@@ -3,6 +3,7 @@
 
 #include "report/figures/curve_panel.h"
 #include "report/figures/heat_panel.h"
+#include "report/figures/scene.h"
 
 #define MAP_HEIGHT 280
 #define PANEL_GAP 10
@@ -44,6 +45,7 @@ static struct heat_panel panel_for(const struct drawing *drawing, enum side side
     if (panel.time.clock != CLOCK_NONE) {
         panel.time.clock = CLOCK_RELATIVE;
         panel.time.origin = panel.time.from;
+        panel.time.from_first_shown = true;
     }
     for (enum side each = 0; each < SIDE_COUNT; each++)
         marks_add_bounds(&panel.marks, drawing->views[each]->store, &drawing->comparison->limits);
@@ -88,12 +90,31 @@ static void note_coverage(const struct drawing *drawing, struct strings *notes)
         strings_add(notes, "Calls that contain other operations are left out.");
 }
 
+/* A note that holds for both sides is given once. */
+static void note_recordings(const struct drawing *drawing, struct strings *notes)
+{
+    struct strings of[SIDE_COUNT] = {0};
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        note_recording(&of[side], drawing->views[side]->store);
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        for (size_t i = 0; i < of[side].count; i++) {
+            const char *note = of[side].items[i];
+            if (!strings_contain(&of[side == SIDE_BASE ? SIDE_NEW : SIDE_BASE], note))
+                strings_add(notes, "%s: %s", side_titles[side], note);
+            else if (side == SIDE_BASE)
+                strings_add(notes, "%s", note);
+        }
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        strings_free(&of[side]);
+}
+
 /* Frees the notes. */
 static bool finish(const struct drawing *drawing, struct canvas *canvas, const char *name, double y,
                    struct strings *notes)
 {
     if (drawing->comparison->runs.count > SIDE_COUNT)
         strings_add(notes, "Of each side's runs, the one with the median time in work is shown.");
+    note_recordings(drawing, notes);
     double height = draw_notes(canvas, y, notes);
     strings_free(notes);
     return canvas_save(canvas, name, height, drawing->artifacts, drawing->problem);
@@ -105,8 +126,9 @@ static bool draw_side(const struct drawing *drawing, enum side side, const struc
     const struct view *view = drawing->views[side];
     struct grouping *all = group_rows(view, &(struct group_query){.percentiles = {2, {P50, P99}}});
     struct canvas *canvas = canvas_new(drawing->fonts);
-    char *about = xasprintf("%s · %s operations", drawing->comparison->typical_runs[side]->name,
-                            format_count(all->totals[drawing->kind].count).text);
+    int64_t count = all->totals[drawing->kind].count;
+    char *about = xasprintf("%s · %s %s%s", drawing->comparison->typical_runs[side]->name,
+                            format_count(count).text, report_noun(view), plural(count));
     double y = draw_top(drawing, canvas, side_titles[side], about);
     free(about);
     for (enum measure measure = FREQUENCY; measure <= INTENSITY; measure++) {

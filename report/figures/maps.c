@@ -35,7 +35,7 @@ static char *column_note(const struct scene *scene, enum measure measure)
                          length.text);
     struct colour_scale units = heat_colour_scale(measure, scene->focus);
     return xasprintf("A column is %s wide, so one %s in a cell is %s.", length.text,
-                     counts_samples(scene->focus) ? "sample" : "operation",
+                     report_noun(scene->focus),
                      legend_label(&units, "", (double)NS_PER_S / (double)width).text);
 }
 

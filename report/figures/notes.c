@@ -36,10 +36,14 @@ static void note_omissions(struct strings *notes, const struct scene *scene, boo
     buffer_free(&list);
 }
 
-static void note_recording(struct strings *notes, const struct scene *scene)
+void note_recording(struct strings *notes, const struct store *store)
 {
-    const struct store *store = scene->focus->store;
-    if (store->threshold > 0)
+    if (store->mixed_thresholds)
+        strings_add(notes,
+                    "Some inputs did not record operations faster than the threshold of %s, so "
+                    "those are under-counted.",
+                    format_latency_round(store->threshold, store->unit).text);
+    else if (store->threshold > 0)
         strings_add(notes,
                     "Operations faster than the threshold of %s were not recorded: this is the "
                     "slow tail alone.",
@@ -53,11 +57,29 @@ static void note_recording(struct strings *notes, const struct scene *scene)
     if (store->unit == UNIT_UNKNOWN)
         strings_add(notes, "The trace names no unit, so latencies are its raw values; give one "
                            "with --unit.");
+}
+
+static void note_estimates(struct strings *notes, const struct scene *scene, unsigned wanted)
+{
+    if (wanted & NOTE_CURVES && scene->grid->open_ended > 0)
+        strings_add(notes,
+                    "Buckets with no upper bound hold %s operation%s: a curve that ends in one may "
+                    "truly end far higher.",
+                    format_count(scene->grid->open_ended).text, plural(scene->grid->open_ended));
     if (!scene->summary->exact && scene->grid->at_mean < scene->count)
         strings_add(notes,
                     "From histograms: an operation is known only to lie in its bucket, so "
                     "values marked ~%s are estimates.",
                     scene->grid->estimated ? " and the time waited in each bucket" : "");
+}
+
+static void note_self_time(struct strings *notes, const struct summary *summary, unsigned wanted)
+{
+    const struct figures *calls = &summary->totals->totals[KIND_CALL];
+    bool shown = !(wanted & NOTE_FOCUS) || wanted & NOTE_TABLE || summary->focus_kind == KIND_CALL;
+    if (shown && calls->self != calls->sum)
+        strings_add(
+            notes, "Totals of calls leave out their child calls; latencies and maps include them.");
 }
 
 static void note_cells(struct strings *notes, const struct scene *scene)
@@ -123,9 +145,11 @@ double draw_scene_notes(struct canvas *canvas, double top, const struct scene *s
         strings_add(&notes, "%s", own);
     if (wanted & NOTE_STARS)
         strings_add(&notes, "* Too few samples to differ from the maximum.");
+    note_self_time(&notes, scene->summary, wanted);
     note_omissions(&notes, scene, wanted & NOTE_FOCUS);
     note_limits(&notes, &scene->summary->limits);
-    note_recording(&notes, scene);
+    note_recording(&notes, scene->focus->store);
+    note_estimates(&notes, scene, wanted);
     if (wanted & NOTE_CELLS && scene->count > 0)
         note_cells(&notes, scene);
     double height = draw_notes(canvas, top, &notes);

@@ -153,7 +153,7 @@ static double draw_table(struct canvas *canvas, double y, const struct scene *sc
                       format_count((int64_t)(summary->groups->count - series.count)).text);
         y += 20;
     }
-    *notes |= series_stars(scene, &series);
+    *notes |= NOTE_TABLE | series_stars(scene, &series);
     free(dimensions);
     series_free(&series);
     return y;

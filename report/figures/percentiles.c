@@ -58,7 +58,7 @@ double draw_percentiles(struct canvas *canvas, const struct scene *scene)
     y = draw_heading(canvas, y, "Percentiles", detail, NULL);
     y = draw_curves(canvas, y - 4, scene, &series);
     char *note = series_note(&series, series.passed_over);
-    y = draw_scene_notes(canvas, y, scene, NOTE_FOCUS, note);
+    y = draw_scene_notes(canvas, y, scene, NOTE_FOCUS | NOTE_CURVES, note);
     free(note);
     free(detail);
     free(dimensions);

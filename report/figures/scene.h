@@ -59,8 +59,12 @@ enum {
     NOTE_CELLS = 2,    /* it draws grids */
     NOTE_FINDINGS = 4, /* it marks findings without listing them */
     NOTE_STARS = 8,    /* it has percentiles with stars */
+    NOTE_TABLE = 16,   /* it gives totals of the other kinds too */
+    NOTE_CURVES = 32,  /* it draws percentile curves */
 };
 
+/* Adds what the way of recording means for any figure of the store. */
+void note_recording(struct strings *notes, const struct store *store);
 /* Ends a figure with its own note, which may be NULL, and the others. Returns its height. */
 double draw_scene_notes(struct canvas *canvas, double top, const struct scene *scene,
                         unsigned wanted, const char *own);

@@ -116,7 +116,8 @@ void time_axis_title(struct buffer *out, const struct time_axis *axis)
         buffer_printf(out, "%s order (the trace has no clock)",
                       axis->counts_tables ? "histogram" : "operation");
     } else if (axis->clock == CLOCK_RELATIVE) {
-        buffer_puts(out, "time since the start of the trace");
+        buffer_printf(out, "time since the %s",
+                      axis->from_first_shown ? "first operation shown" : "start of the trace");
     } else {
         bool days =
             axis->clock != CLOCK_TIME_OF_DAY && axis->to / NS_PER_DAY - axis->from / NS_PER_DAY > 3;

@@ -164,7 +164,12 @@ static void describe_reading(struct document *document, const struct report *rep
 {
     const struct view *view = report->summary->view;
     struct section *section = document_section(document, "memory-notes", "Reading these numbers");
-    if (view->store->threshold > 0)
+    if (view->store->mixed_thresholds)
+        section_add(section, BLOCK_NOTE,
+                    "The recordings' sampling thresholds differ, so loads faster than %s cycles "
+                    "are under-counted.",
+                    format_count(view->store->threshold).text);
+    else if (view->store->threshold > 0)
         section_add(section, BLOCK_NOTE,
                     "Only loads slower than the threshold of %s cycles were sampled, so every "
                     "figure describes that tail, not all loads.",

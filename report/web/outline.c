@@ -127,8 +127,7 @@ void outline_report(struct buffer *out, const struct report *report, const struc
     add_clock(out, view->store);
     add_text(out, "command", report->presentation.command);
     add_text(out, "by", view->labels->dimension_names[query->by_count ? query->by[0] : DIM_OP]);
-    add_text(out, "noun",
-             view->unit == UNIT_CYCLES && !view->weight_by_period ? "sample" : "operation");
+    add_text(out, "noun", report_noun(view));
     add_number(out, "unmeasured", summary->unmeasured);
     add_number(out, "focusKind", summary->focus_kind);
     buffer_puts(out, ",\"percentiles\":[");

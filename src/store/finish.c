@@ -163,7 +163,7 @@ static bool merge_descriptions(struct store *store, struct problem *problem)
 {
     store->resolution = store->time_resolution = 1;
     store->threshold = 0;
-    store->averaged = false;
+    store->mixed_thresholds = store->averaged = false;
     for (size_t i = 0; i < store->inputs.count; i++) {
         const struct input *first = store->inputs.items[0], *input = store->inputs.items[i];
         if (input->unit != first->unit)
@@ -177,6 +177,7 @@ static bool merge_descriptions(struct store *store, struct problem *problem)
         store->time_resolution =
             MAX(store->time_resolution, MIN(input->time_resolution, NS_PER_DAY));
         store->threshold = MAX(store->threshold, MIN(input->threshold, LATENCY_MAX));
+        store->mixed_thresholds |= input->threshold != first->threshold;
         store->averaged |= input->averaged;
     }
     return true;

@@ -95,6 +95,7 @@ struct store {
     int64_t start, end;                  /* first start, last completion */
     int64_t resolution, time_resolution; /* the coarsest of the inputs */
     int64_t threshold;                   /* the highest */
+    bool mixed_thresholds;               /* some input has a lower one, or none */
     bool averaged;                       /* any input is */
 
     /* Private to src/store. */

@@ -137,3 +137,31 @@ record() {
     same "$(awk -F, 'NR > 1 && ($6 < $5 * $3 || $6 >= $5 * $4)' out/heatmap.csv)" ""
     same "$(cut -d, -f4 out/heatmap.csv | sort -n | tail -n 1)" 2500000001
 }
+
+@test "one input's threshold is not claimed for all" {
+    latreport "$FIXTURES/table/lustreslower.txt" "$FIXTURES/strace/server.log" -o out
+    contains "$(cat out/summary.txt)" 'partly recorded above 1 ms only'
+    contains "$(words out/frequency.svg)" 'Some inputs did not record'
+    lacks "$(words out/frequency.svg)" 'slow tail alone'
+}
+
+@test "pictures say that a call's total is its self time, and that a curve may end higher" {
+    latreport "$FIXTURES/oracle/trace_19c.trc" -o out
+    contains "$(words out/overview.svg)" 'Totals of calls leave out their child calls'
+    contains "$(words out/operations.svg)" 'Totals of calls leave out their child calls'
+    lacks "$(words out/frequency.svg)" 'Totals of calls'
+
+    latreport "$FIXTURES/oracle/awr_19c.txt" -o out
+    contains "$(words out/percentiles.svg)" 'may truly end far higher'
+}
+
+@test "a comparison's pictures say what was recorded, and where their time starts" {
+    local averages=$FIXTURES/table/avg_lat.1.log tail=$FIXTURES/table/lustreslower.txt
+    latreport compare "$averages" "$averages" -o out
+    contains "$(words out/before.svg)" '5 window averages'
+    contains "$(words out/percentiles.svg)" 'Each event is an average'
+
+    latreport compare "$tail" "$tail" --from 2s -o out
+    contains "$(words out/after.svg)" 'time since the first operation shown'
+    contains "$(words out/percentiles.svg)" 'slow tail alone'
+}

@@ -11,7 +11,7 @@
  * @property {string} zone
  * @property {string} command
  * @property {string} by
- * @property {string} noun what one row of work is: "operation" or "sample"
+ * @property {string} noun what one row of work is: "operation", "sample" or "window average"
  * @property {number} unmeasured rows with no latency, which the page does not hold
  * @property {number} focusKind
  * @property {number[]} percentiles in millionths
