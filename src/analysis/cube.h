@@ -43,6 +43,7 @@ enum {
     ROW_OPEN = 2,            /* `high` means nothing: there is no upper bound */
     ROW_NO_DISTRIBUTION = 4, /* only a count and a sum */
     ROW_SUM_ESTIMATED = 8,
+    ROW_SUM_SHARED = 16, /* exact only together with the rest of its table */
 };
 
 /* An event, a bucket, or a cell's worth of either. */

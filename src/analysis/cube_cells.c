@@ -10,8 +10,8 @@
 /* Rows are placed so many at a time, so that their cells are in the cache when they are added. */
 #define RUN_ROWS 64
 
-/* A cell's key is its set, flags, column and row. Axes have far fewer than 2^14 of either. */
-enum { COLUMN_SHIFT = 14, FLAGS_SHIFT = 28, SET_SHIFT = 32 };
+/* A cell's key is its set, flags, column and row. Axes have far fewer than 2^13 of either. */
+enum { COLUMN_SHIFT = 13, FLAGS_SHIFT = 26, SET_SHIFT = 32 };
 #define PLACE_MASK ((1U << COLUMN_SHIFT) - 1)
 #define NO_KEY UINT64_MAX
 

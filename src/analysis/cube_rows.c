@@ -12,7 +12,8 @@ static uint8_t bucket_flags(const struct bucket *bucket)
 {
     return (uint8_t)(ROW_BUCKET | (bucket->high == OPEN_END ? ROW_OPEN : 0) |
                      (bucket_has_distribution(bucket) ? 0 : ROW_NO_DISTRIBUTION) |
-                     (bucket->sum_kind == SUM_ESTIMATED ? ROW_SUM_ESTIMATED : 0));
+                     (bucket->sum_kind == SUM_ESTIMATED ? ROW_SUM_ESTIMATED : 0) |
+                     (bucket->sum_kind == SUM_SHARED ? ROW_SUM_SHARED : 0));
 }
 
 struct cube_row cube_row_of(const struct batch *batch, size_t i, const uint32_t *set_of)

@@ -135,7 +135,55 @@ async function fixedScale(t) {
   assert.match(await page.locator('#frequency .tip').textContent(), /µs and over/);
 }
 
+function tile(page, figure) {
+  return page.locator(`#totals [data-figure=${figure}]`).textContent();
+}
+
+async function openEndedBucket(t) {
+  const report = fixture('oracle/awr_19c.txt');
+  assert.equal(summaryOf(report).totals.work.bounds.max[1], null);
+  assert.match(await tile(await openPage(t, makeReport(report)), 'max'), /^≥/);
+}
+
+async function measuredSumCutByLatency(t) {
+  const report = fixture('oracle/awr_19c.txt');
+  const page = await openPage(t, makeReport(report));
+  assert.equal(await tile(page, 'total'), '378 s');
+  await goToHash(page, '#by=op&min=100000');
+  assert.equal(await tile(page, 'total'), '~366 s');
+  assert.equal(
+    await tile(await openPage(t, makeReport(report, '--min', '100us')), 'total'),
+    '~366 s',
+  );
+}
+
+async function severalDays(t) {
+  const rows = [
+    ['2024-05-01T10:00:00Z', 1],
+    ['2024-05-03T09:00:00Z', 7],
+    ['2024-05-04T10:00:00Z', 2],
+  ];
+  const table = saveTrace('days.csv', csvTable(['end', 'latency_ms'], rows));
+  const page = await openPage(t, makeReport(table));
+  assert.match(
+    await page.locator('#slowest tbody tr').first().textContent(),
+    /2024-05-03 09:00:00/,
+  );
+}
+
+async function windowAverages(t) {
+  const page = await openPage(t, makeReport(fixture('table/avg_lat.1.log')));
+  assert.deepEqual(await page.locator('#maps h3').allTextContents(), [
+    'Window averages per second',
+    'Sum of the averages per second',
+  ]);
+}
+
 export function figureTests() {
+  it('a maximum in a bucket with no upper bound', openEndedBucket);
+  it('a measured sum that a latency range cuts', measuredSumCutByLatency);
+  it('dates, in a trace of several days', severalDays);
+  it('averages, which are no operations', windowAverages);
   it('a fixed latency range and colours', fixedScale);
   it('nothing but a call that never returned', onlyUnfinished);
   it('events, under every sort of filter', eventsUnderFilters);

@@ -84,8 +84,9 @@ export function formatRound(value, unit) {
  * @param {Estimate} estimate
  * @param {string} unit
  */
-export function formatEstimate({ value, exact }, unit) {
+export function formatEstimate({ value, low, high, exact }, unit) {
   if (Number.isNaN(value)) return '–';
+  if (high === Infinity) return `≥${formatAmount(low, unit)}`;
   return (exact ? '' : '~') + formatAmount(value, unit);
 }
 
@@ -140,11 +141,31 @@ export function formatSeconds(ns, decimals) {
 }
 
 /**
+ * @param {Trace} trace one with a date
+ * @param {number} time
+ */
+export function formatDate(trace, time) {
+  const days = Math.floor((trace.timeOfDay + time) / DAY);
+  return new Date(Date.parse(trace.date) + days * (DAY / 1e6)).toISOString().slice(0, 10);
+}
+
+/**
+ * With its date, where the time of day alone would not say when.
  * @param {Trace} trace
  * @param {number} time
  * @param {number} decimals
  */
 export function formatMoment(trace, time, decimals) {
+  const dated = trace.date && trace.axes.times[trace.axes.times.length - 1] >= DAY;
+  return (dated ? `${formatDate(trace, time)} ` : '') + formatTime(trace, time, decimals);
+}
+
+/**
+ * @param {Trace} trace
+ * @param {number} time
+ * @param {number} decimals
+ */
+export function formatTime(trace, time, decimals) {
   if (trace.clock === 'none') return `#${formatCount(time + 1)}`;
   if (trace.clock === 'relative') return `${time < 0 ? '' : '+'}${formatSeconds(time, decimals)} s`;
   const ns = (((trace.timeOfDay + time) % DAY) + DAY) % DAY;

@@ -41,7 +41,7 @@ function sortByKey({ cube, rows }, keyOfSet, keys) {
  * @param {Uint32Array | undefined} errnos by set
  * @returns {Group}
  */
-function addUp({ cube, rows }, key, errnos) {
+function addUp({ cube, rows, cut }, key, errnos) {
   const all = cube.rows;
   let [count, errors, sum, self, max, flags] = [0, 0, 0, 0, 0, 0];
   for (let k = 0; k < rows.length; k++) {
@@ -53,6 +53,7 @@ function addUp({ cube, rows }, key, errnos) {
     if (all.high[i] > max) max = all.high[i];
     if (errnos && errnos[all.set[i]] !== CODE.none) errors += all.count[i];
   }
+  if (cut && flags & ROW.sumShared) flags |= ROW.sumEstimated;
   const [code, kind] = [Math.floor(key / KINDS.length), key % KINDS.length];
   return { cube, rows, code, kind, count, errors, sum, self, max, flags };
 }
@@ -76,7 +77,9 @@ export function groupRows(trace, subset, dimension) {
   const groups = [];
   for (let key = 0; key < keys; key++) {
     if (starts[key] === starts[key + 1]) continue;
-    groups.push(addUp({ cube, rows: sorted.subarray(starts[key], starts[key + 1]) }, key, errnos));
+    groups.push(
+      addUp({ ...subset, rows: sorted.subarray(starts[key], starts[key + 1]) }, key, errnos),
+    );
   }
   return groups;
 }

@@ -39,10 +39,10 @@ function cover(node, { x, y }, { from = -Infinity, to = Infinity, min = 0, max =
  * @param {Measure} measure
  */
 function buildMap(trace, measure) {
+  const amount = trace.noun === 'window average' ? 'Sum of the averages' : 'Time waited';
   const title =
-    (measure === 'frequency'
-      ? `${trace.noun[0].toUpperCase()}${trace.noun.slice(1)}s`
-      : 'Time waited') + (trace.clock === 'none' ? ' per cell' : ' per second');
+    (measure === 'frequency' ? `${trace.noun[0].toUpperCase()}${trace.noun.slice(1)}s` : amount) +
+    (trace.clock === 'none' ? ' per cell' : ' per second');
   const canvas = html('canvas');
   const legend = html('span', { class: 'legend' });
   const [chosen, cursor] = ['chosen', 'cursor'].map((name) =>

@@ -1,5 +1,13 @@
 // Where times and latencies lie along an axis, from 0 to 1, and round ticks for them.
-import { DAY, SECOND, decimalsFor, formatCount, formatMoment, formatRound } from './format.js';
+import {
+  DAY,
+  SECOND,
+  decimalsFor,
+  formatCount,
+  formatDate,
+  formatRound,
+  formatTime,
+} from './format.js';
 /** @import {Trace} from './types.js' */
 
 /** @typedef {{at: number, label: string}} Tick */
@@ -44,18 +52,14 @@ function roundStep(least, isClock) {
  * @param {number} step
  */
 function timeLabel(trace, time, step) {
-  const label = formatMoment(trace, time, decimalsFor(step));
+  const label = formatTime(trace, time, decimalsFor(step));
   if (trace.clock === 'none') return formatCount(time);
   if (trace.clock === 'relative')
     return time >= 0 && time < 1000 * step && time < SECOND
       ? formatRound(time, 'ns')
       : label.replace('+', '');
-  if (step >= DAY / 2 && trace.date) {
-    return new Date(Date.parse(trace.date) + (trace.timeOfDay + time) / 1e6)
-      .toISOString()
-      .slice(5, 16)
-      .replace('T', ' ');
-  }
+  if (step >= DAY / 2 && trace.date)
+    return `${formatDate(trace, time).slice(5)} ${label.slice(0, 5)}`;
   return step >= 60 * SECOND ? label.slice(0, 5) : label;
 }
 

@@ -7,6 +7,7 @@ import { locate } from './unpack.js';
  * @typedef {object} Subset
  * @property {Cube} cube
  * @property {Uint32Array} rows indexes, rising
+ * @property {boolean} [cut] a range of latency may have left out part of a histogram
  */
 
 /**
@@ -135,6 +136,11 @@ function mappedRows(trace, all) {
   return { kind, mapped: ofKind(all, kind) };
 }
 
+/** @param {Ranges} ranges */
+function cutsLatencies({ min = 0, max = Infinity }) {
+  return min > 0 || max < Infinity;
+}
+
 /**
  * Maps want the cube that is finest in time; tables the one with most values, unless a time is
  * selected.
@@ -157,7 +163,10 @@ export function pick(trace, { filters, ranges }) {
   return {
     lost: [],
     ranges: applied,
-    selected: withinRanges(passing, applied),
+    selected: {
+      ...withinRanges(passing, applied),
+      cut: [applied, trace.ranges].some(cutsLatencies),
+    },
     ...mappedRows(trace, cube === able[0] ? passing : passingRows(trace, able[0], filters)),
   };
 }

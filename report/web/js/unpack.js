@@ -2,7 +2,7 @@
 /** @import {Axes, Cube, PackedCube, Rows} from './types.js' */
 
 /** The flags of a row, from cube.h. */
-export const ROW = { bucket: 1, open: 2, noDistribution: 4, sumEstimated: 8 };
+export const ROW = { bucket: 1, open: 2, noDistribution: 4, sumEstimated: 8, sumShared: 16 };
 const ROW_FIELDS = 13;
 const SET_FIELDS = 4;
 
