@@ -43,7 +43,9 @@ struct cube_axes cube_choose_axes(const struct summary *summary, const struct gr
                                          whole.columns, &axes.first_column, &axes.all.columns);
     axes.all.latency_edges = continue_edges(focus.latency_edges, focus.rows, whole.latency_edges,
                                             whole.rows, &axes.first_row, &axes.all.rows);
-    if (focus.recorded)
+    /* Recording went on while the other kinds ran, so the focus's own ends cut no column short. */
+    grid_trim_outer_columns(&axes.all, summary->view, extent);
+    if (focus.recorded && !axes.all.recorded)
         axes.all.recorded = continue_recorded(&axes, &focus);
     grid_axes_free(&focus);
     grid_axes_free(&whole);

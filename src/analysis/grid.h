@@ -43,6 +43,9 @@ struct grid_axes grid_choose_axes_within(const struct view *view, const struct e
  * same rows, and as many columns of one width, each view's counted from its own start. */
 void grid_choose_common_axes(const struct view *const *views, size_t count,
                              const struct grid_request *request, struct grid_axes *axes);
+/* Sets axes->recorded, which must be NULL, if `times` is the extent of many events on a clock. */
+void grid_trim_outer_columns(struct grid_axes *axes, const struct view *view,
+                             const struct extent *times);
 struct grid_axes grid_axes_copy(const struct grid_axes *axes);
 void grid_axes_free(struct grid_axes *axes);
 

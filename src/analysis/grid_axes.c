@@ -104,8 +104,13 @@ static void round_columns(struct grid_axes *axes, const struct store *store, str
 
 /* A busy trace begins and ends inside its outer columns, which would look like lulls if their whole
  * width counted. No less than an eighth does, since a sliver's rate would be noise. */
-static void trim_outer_columns(struct grid_axes *axes, struct interval reach, int64_t tick)
+void grid_trim_outer_columns(struct grid_axes *axes, const struct view *view,
+                             const struct extent *times)
 {
+    if (times->events < FEW_EVENTS || view->store->clock == CLOCK_NONE)
+        return;
+    struct interval reach = time_reach(view, times);
+    int64_t tick = CLAMP(view->store->time_resolution, 1, NS_PER_DAY);
     const int64_t *edges = axes->time_edges;
     axes->recorded = xcalloc(axes->columns, sizeof *axes->recorded);
     for (size_t x = 0; x < axes->columns; x++) {
@@ -230,9 +235,7 @@ struct grid_axes grid_choose_axes_within(const struct view *view, const struct e
         interval_columns(&axes, &coverage, column_limit(&wanted, times));
     else
         round_columns(&axes, view->store, time_reach(view, times), column_limit(&wanted, times));
-    if (times->events >= FEW_EVENTS && view->store->clock != CLOCK_NONE)
-        trim_outer_columns(&axes, time_reach(view, times),
-                           CLAMP(view->store->time_resolution, 1, NS_PER_DAY));
+    grid_trim_outer_columns(&axes, view, times);
     coverage_free(&coverage);
     grid_choose_rows(&axes, &view, 1, latencies, &wanted);
     return axes;

@@ -171,6 +171,16 @@ async function severalDays(t) {
   );
 }
 
+async function idleRateWhereWorkEnds(t) {
+  const lines = Array.from({ length: 10_000 }, (_, ms) => {
+    const time = (1700000000 + ms / 1000).toFixed(6);
+    const read = ms <= 5000 ? `2 ${time} read(3, "", 1) = 1 <0.000100>\n` : '';
+    return `1 ${time} poll([], 0, 1) = 0 <0.000100>\n${read}`;
+  });
+  const page = await openPage(t, makeReport(saveTrace('ends.log', lines.join(''))), '#kind=idle');
+  assert.match(await page.locator('#frequency .legend').textContent(), /1(\.0\d)?k\/s$/);
+}
+
 async function windowAverages(t) {
   const page = await openPage(t, makeReport(fixture('table/avg_lat.1.log')));
   assert.deepEqual(await page.locator('#maps h3').allTextContents(), [
@@ -183,6 +193,7 @@ export function figureTests() {
   it('a maximum in a bucket with no upper bound', openEndedBucket);
   it('a measured sum that a latency range cuts', measuredSumCutByLatency);
   it('dates, in a trace of several days', severalDays);
+  it('the rate of idle waits where the work ends', idleRateWhereWorkEnds);
   it('averages, which are no operations', windowAverages);
   it('a fixed latency range and colours', fixedScale);
   it('nothing but a call that never returned', onlyUnfinished);
