@@ -15,7 +15,7 @@ static size_t read_bytes(void *source, void *into, size_t size)
 
 static bool read_saved(struct reader *reader)
 {
-    struct latr_source source = {reader->path, read_bytes, reader->source};
+    struct latr_source source = {reader->path, read_bytes, reader->source, reader->siblings};
     struct problem problem = {0};
     if (latr_read(reader->store, &source, reader->options->workers, &problem))
         return true;

@@ -18,6 +18,7 @@ struct latr_source {
     /* Exactly `size` bytes unless the file ends first. */
     size_t (*read)(void *context, void *into, size_t size);
     void *context;
+    const struct strings *siblings; /* the paths of the files that load with it; may be NULL */
 };
 
 /* Adds the file's inputs and rows to `store`, which may hold others already. Whatever the bytes,

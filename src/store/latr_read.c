@@ -20,6 +20,8 @@ struct loader {
     struct meanings dimensions, kinds, sum_kinds;
     ARRAY(value_id) values; /* the store's id for each of the file's */
     ARRAY(set_id) sets;
+    size_t earlier_values; /* how many the store had before this file */
+    struct buffer name;
 };
 
 static uint8_t get_word(struct cursor *in, const char *const *words, size_t count)
@@ -74,14 +76,31 @@ static bool load_schema(struct loader *loader, struct cursor *in)
     return true;
 }
 
+/* Runs are often all recorded as "trace.log", and must not become one input. The result lasts
+ * until the next call. */
+static const char *input_name(struct loader *loader, const char *path)
+{
+    const struct latr_source *source = loader->blocks.source;
+    value_id value = labels_value(&loader->store->labels, DIM_INPUT, span_of(path));
+    bool taken = (value != NO_VALUE && value < loader->earlier_values) ||
+                 (source->siblings && strings_contain(source->siblings, path));
+    if (!taken || strcmp(path, source->name) == 0)
+        return path;
+    buffer_clear(&loader->name);
+    buffer_printf(&loader->name, "%s (%s)", path, source->name);
+    return buffer_text(&loader->name);
+}
+
 static bool load_values(struct loader *loader, struct cursor *in)
 {
     struct cursor dimensions = get_part(in, get_number(in));
     for (; dimensions.at < dimensions.end && !in->failed; dimensions.at++) {
         if (*dimensions.at >= loader->dimensions.count)
             return false;
-        *ARRAY_PUSH(&loader->values) = labels_value(
-            &loader->store->labels, loader->dimensions.of[*dimensions.at], span_of(get_string(in)));
+        dimension dim = loader->dimensions.of[*dimensions.at];
+        const char *text = get_string(in);
+        text = dim == DIM_INPUT ? input_name(loader, text) : text;
+        *ARRAY_PUSH(&loader->values) = labels_value(&loader->store->labels, dim, span_of(text));
     }
     return true;
 }
@@ -99,7 +118,7 @@ static bool load_attachments(struct loader *loader, struct cursor *in)
 
 static void load_input(struct loader *loader, struct cursor *in, bool first)
 {
-    const char *path = get_string(in), *format = get_string(in);
+    const char *path = input_name(loader, get_string(in)), *format = get_string(in);
     struct input *input = first ? store_begin_input(loader->store, path, format)
                                 : store_join_input(loader->store, path);
     input->unit = (enum unit)get_word(in, latr_units, COUNT_OF(latr_units));
@@ -278,6 +297,7 @@ bool latr_read(struct store *store, const struct latr_source *source, unsigned w
 {
     struct loader *loader = xcalloc(1, sizeof *loader);
     loader->store = loader->events.store = store;
+    loader->earlier_values = store->labels.value_count;
     loader->events.workers = CLAMP(workers, 1, MAX_WORKERS);
     loader->blocks = (struct block_reader){.source = source, .problem = problem};
     *ARRAY_PUSH(&loader->values) = NO_VALUE;
@@ -288,6 +308,7 @@ bool latr_read(struct store *store, const struct latr_source *source, unsigned w
     event_batch_close(&loader->events);
     latr_table_free(&loader->table);
     block_in_free(&loader->block);
+    buffer_free(&loader->name);
     free(loader->values.items);
     free(loader->sets.items);
     free(loader);

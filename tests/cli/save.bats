@@ -40,6 +40,18 @@ all_output() {
     contains "$(latreport "$FIXTURES/saved/v1-oracle.latr")" "total from orders o where name = ?"
 }
 
+@test "runs that were recorded under one name stay apart" {
+    make_log a.log
+    latreport save a.log -o first.latr
+    latreport save a.log -o second.latr
+    local count inputs='[.groups[] | select(.kind == "work") | [.key[0], .count]] | sort'
+    count=$(json .totals.work.count a.log)
+    same "$(json "$inputs" first.latr second.latr --by input)" \
+        "[[\"a.log\",$count],[\"a.log (second.latr)\",$count]]"
+    same "$(json "$inputs" first.latr a.log --by input)" \
+        "[[\"a.log\",$count],[\"a.log (first.latr)\",$count]]"
+}
+
 @test "several saved files load together, and beside a log" {
     make_log a.log
     sed 's/^7/8/; s/fsync/fdatasync/' a.log >b.log
