@@ -26,9 +26,8 @@ static size_t zstd_failed(struct feed *feed, size_t code)
                     "%s: needs a decompression window of over 128 MiB; unpack it first with "
                     "zstd -d --long=31",
                     feed->name);
-    else
-        problem_set(feed->problem, "%s: damaged zstd data (%s); copy the file again", feed->name,
-                    ZSTD_getErrorName(code));
+    else /* zstd's own reason depends on the size of the pieces that it was fed */
+        problem_set(feed->problem, "%s: damaged zstd data; copy the file again", feed->name);
     return 0;
 }
 

@@ -159,6 +159,12 @@ static void align_inputs(struct store *store)
     free(reaches);
 }
 
+/* The file that the user named. */
+static const char *file_of(const struct input *input)
+{
+    return input->saved_in ? input->saved_in : input->path;
+}
+
 static bool merge_descriptions(struct store *store, struct problem *problem)
 {
     store->resolution = store->time_resolution = 1;
@@ -170,7 +176,7 @@ static bool merge_descriptions(struct store *store, struct problem *problem)
             return problem_set(problem,
                                "%s: its unit is %s but that of %s is %s; report them apart, or "
                                "name an unknown unit with --unit",
-                               input->path, unit_name(input->unit), first->path,
+                               file_of(input), unit_name(input->unit), file_of(first),
                                unit_name(first->unit));
         store->unit = input->unit;
         store->resolution = MAX(store->resolution, MIN(input->resolution, LATENCY_MAX));
@@ -190,7 +196,7 @@ bool store_finish(struct store *store, struct problem *problem)
         return problem_set(problem,
                            "%s: impossible counts or latencies (their total overflows); the file "
                            "is corrupt, or --unit is wrong",
-                           store->inputs.items[store->clock_input]->path);
+                           file_of(store->inputs.items[store->clock_input]));
     if (!merge_descriptions(store, problem))
         return false;
     align_inputs(store);

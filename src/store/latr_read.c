@@ -121,6 +121,7 @@ static void load_input(struct loader *loader, struct cursor *in, bool first)
     const char *path = input_name(loader, get_string(in)), *format = get_string(in);
     struct input *input = first ? store_begin_input(loader->store, path, format)
                                 : store_join_input(loader->store, path);
+    input->saved_in = xstrdup(loader->blocks.source->name);
     input->unit = (enum unit)get_word(in, latr_units, COUNT_OF(latr_units));
     input->clock = (enum clock_kind)get_word(in, latr_clocks, COUNT_OF(latr_clocks));
     uint64_t flags = get_at_most(in, LATR_SEQUENTIAL | LATR_AVERAGED);

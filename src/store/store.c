@@ -17,6 +17,7 @@ struct store *store_new(void)
 static void input_free(struct input *input)
 {
     free(input->path);
+    free(input->saved_in);
     free(input->format);
     strings_free(&input->warnings);
     free(input);

@@ -26,6 +26,7 @@
 
 struct input {
     char *path;
+    char *saved_in; /* the .latr file that it came from, or NULL */
     char *format;
     set_id labels; /* holds the `input` label: the stem of every row's set */
     enum unit unit;
