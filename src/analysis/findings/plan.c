@@ -78,7 +78,8 @@ static void glance_at(void *context, unsigned worker, const struct batch *batch)
             *op = xcalloc(1, sizeof **op);
         (*op)->rows[latency_level(batch->latency[row], glance->plan->finest)] += scale;
         (*op)->time += scale * (double)batch_sum(batch, row);
-        glance->call_time += scale * (double)MAX(batch_value(batch, COLUMN_SELF, row), 0);
+        int64_t self = batch_value(batch, COLUMN_SELF, row);
+        glance->call_time += scale * (double)CLAMP(self, 0, batch->latency[row]);
     }
 }
 
