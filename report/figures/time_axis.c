@@ -87,7 +87,8 @@ static int64_t choose_step(const struct canvas *canvas, const struct time_axis *
                          canvas_text_width(canvas, FONT_LABEL, tick_label(axis, time, step).text));
         if (width * (double)step / (double)span >= widest + LABEL_GAP)
             break;
-        step = grid_round_step(step + 1, timed);
+        /* More than one, since the very largest steps are not rounded up. */
+        step = grid_round_step(step + step / 8 + 1, timed);
     }
     return step;
 }
