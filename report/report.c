@@ -39,7 +39,7 @@ int64_t report_count(const struct report *report)
 const char *report_noun(const struct view *view)
 {
     bool samples = view->unit == UNIT_CYCLES && !view->weight_by_period;
-    return view->store->averaged ? "window average" : samples ? "sample" : "operation";
+    return view->store->all_averaged ? "window average" : samples ? "sample" : "operation";
 }
 
 void report_describe(struct buffer *out, const struct report *report, int64_t count)
@@ -51,6 +51,8 @@ void report_describe(struct buffer *out, const struct report *report, int64_t co
     describe_span(out, report->summary);
     if (view->unit == UNIT_UNKNOWN)
         buffer_puts(out, " · unit unknown");
+    if (view->store->averaged && !view->store->all_averaged)
+        buffer_puts(out, " · partly window averages");
     if (view->store->threshold > 0)
         buffer_printf(out, " · %srecorded above %s only",
                       view->store->mixed_thresholds ? "partly " : "",

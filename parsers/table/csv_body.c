@@ -19,6 +19,7 @@ struct body {
     const struct csv_head *head;
     const struct csv_layout *layout;
     struct op_spellings spellings;
+    struct export_inputs inputs;
     struct day_counter days;
     int64_t lines; /* consumed so far */
     bool failed;
@@ -48,6 +49,8 @@ static set_id labels_of(struct body *body, const struct located_row *at)
         csv_split_to_columns(&body->single.fields, body->layout, at->text);
         key->set =
             csv_labels_of(body->single.fields.items, body->layout, &body->spellings, body->reader);
+        if (body->layout->dialect == DIALECT_EXPORT)
+            key->set = export_inputs_relabel(&body->inputs, key->set, body->reader);
     }
     return key->set;
 }
@@ -114,8 +117,8 @@ static void add_export_row(struct body *body, const struct located_row *at)
 {
     set_id set = labels_of(body, at);
     csv_split_to_columns(&body->single.fields, body->layout, at->text);
-    enum export_row sort =
-        csv_export_add_row(body->layout, body->head, body->single.fields.items, set, body->reader);
+    enum export_row sort = csv_export_add_row(body->layout, body->head, body->single.fields.items,
+                                              set, &body->inputs, body->reader);
     if (sort == EXPORTED_EVENT)
         add_row(body, at, at->row->latency != ABSENT);
     else if (sort == EXPORTED_OTHER)
@@ -336,6 +339,7 @@ bool csv_read_body(struct reader *reader, const struct csv_head *head,
         .reader = reader,
         .head = head,
         .layout = layout,
+        .inputs = export_inputs_begin(reader),
         .seen.fastest = INT64_MAX,
         .seen.latency_step = coarsest_step(layout->latency.scale),
         .seen.time_step = NS_PER_S,
@@ -345,6 +349,7 @@ bool csv_read_body(struct reader *reader, const struct csv_head *head,
     if (consume(&body, &first, start))
         lines_run_blocks(reader->lines, &parser, &body, reader->options->workers);
     bool read = finish(&body);
+    export_inputs_end(&body.inputs, reader);
     csv_batch_free(&first);
     csv_batch_free(&body.single);
     buffer_free(&body.open_record);

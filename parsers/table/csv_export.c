@@ -81,6 +81,56 @@ bool csv_export_layout(struct csv_layout *layout, const struct csv_head *head,
     return true;
 }
 
+struct export_inputs export_inputs_begin(const struct reader *reader)
+{
+    return (struct export_inputs){
+        .file = {reader->path, reader->siblings, reader->labels->value_count},
+        .first_index = reader->store->inputs.count - 1};
+}
+
+set_id export_inputs_relabel(struct export_inputs *inputs, set_id set, struct reader *reader)
+{
+    value_id written = labels_get(reader->labels, set, DIM_INPUT);
+    uint64_t *name = map_insert(&inputs->names, written);
+    if (*name == NO_VALUE)
+        *name =
+            store_restored_name(reader->store, &inputs->file, labels_text(reader->labels, written));
+    return *name == written ? set : labels_with(reader->labels, set, (value_id)*name);
+}
+
+void export_inputs_end(struct export_inputs *inputs, struct reader *reader)
+{
+    struct input *input = reader->input;
+    if (inputs->first_name != NO_VALUE)
+        input->labels = labels_with(reader->labels, EMPTY_SET, inputs->first_name);
+    /* Among several, the file's name would not say which a caveat is about. */
+    if (reader->store->inputs.count > inputs->first_index + 1) {
+        input->saved_in = input->path;
+        input->path = xstrdup(labels_text(reader->labels, inputs->first_name));
+    }
+    map_free(&inputs->names);
+    map_free(&inputs->described);
+}
+
+/* The input that a row's EXPORT_INFO describes. */
+static struct input *described_input(struct export_inputs *inputs, set_id set,
+                                     struct reader *reader)
+{
+    struct store *store = reader->store;
+    value_id name = labels_get(reader->labels, set, DIM_INPUT);
+    if (inputs->first_name == NO_VALUE)
+        inputs->first_name = name;
+    if (name == inputs->first_name)
+        return reader->input;
+    uint64_t *index = map_insert(&inputs->described, name);
+    if (*index == 0) {
+        store_join_input(store, labels_text(reader->labels, name))->saved_in =
+            xstrdup(reader->path);
+        *index = store->inputs.count;
+    }
+    return store->inputs.items[*index - 1];
+}
+
 /* "clock=utc resolution=1000 ...". Keys of later versions are passed over. */
 static void read_info(const struct csv_layout *layout, struct span info, struct input *input)
 {
@@ -110,18 +160,21 @@ static void read_info(const struct csv_layout *layout, struct span info, struct 
 }
 
 static void read_notes(const struct csv_layout *layout, const struct csv_head *head,
-                       const struct span *cells, set_id set, struct reader *reader)
+                       const struct span *cells, set_id set, struct export_inputs *inputs,
+                       struct reader *reader)
 {
     for (size_t i = 0; i < layout->notes.count; i++) {
         struct span title = csv_head_title(head, layout->notes.items[i]);
         struct span cell = cells[layout->notes.items[i]];
+        if (cell.length == 0)
+            continue;
         if (!span_eat(&title, EXPORT_TEXT)) {
-            read_info(layout, cell, reader->input);
+            read_info(layout, cell, described_input(inputs, set, reader));
             continue;
         }
         dimension dim = labels_find_dimension(reader->labels, title);
         value_id value = dim == DIM_NONE ? NO_VALUE : labels_get(reader->labels, set, dim);
-        if (value != NO_VALUE && cell.length > 0)
+        if (value != NO_VALUE)
             labels_attach(reader->labels, value, csv_undefuse(cell));
     }
 }
@@ -177,10 +230,11 @@ static bool add_unfinished(const struct csv_layout *layout, const struct span *c
 }
 
 enum export_row csv_export_add_row(const struct csv_layout *layout, const struct csv_head *head,
-                                   const struct span *cells, set_id labels, struct reader *reader)
+                                   const struct span *cells, set_id labels,
+                                   struct export_inputs *inputs, struct reader *reader)
 {
     struct span sort = cell_at(cells, layout->row_sort_field);
-    read_notes(layout, head, cells, labels, reader);
+    read_notes(layout, head, cells, labels, inputs, reader);
     if (span_is(sort, "bucket"))
         return add_bucket(layout, cells, labels, reader->store) ? EXPORTED_OTHER : EXPORTED_BAD;
     if (span_is(sort, "unfinished"))

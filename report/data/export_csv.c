@@ -14,7 +14,10 @@ struct exporter {
     bool has_types;
     enum export_extra first_extra, extra_limit;
 
-    bool wrote_info;
+    struct map input_index; /* from the value that names an input */
+    bool *wrote_info;       /* by input */
+    size_t infos_left;
+    bool sequential;
     struct map wrote_text; /* values whose attached text is out */
     set_id last_set;
     value_id values[DIM_LIMIT]; /* of last_set */
@@ -123,18 +126,39 @@ static bool stays_sequential(const struct view *view)
     return view_extent(view).events == store->events.count;
 }
 
-static void put_info(struct buffer *out, const struct view *view)
+/* A row's `input` may hide its file's: a table can have a column of that name. */
+static size_t input_of(const struct exporter *exporter, set_id set)
 {
-    const struct store *store = view->store;
-    int64_t lost = 0;
-    for (size_t i = 0; i < store->inputs.count; i++)
-        lost = MIN(lost + CLAMP(store->inputs.items[i]->lost, 0, LATENCY_MAX), LATENCY_MAX);
+    const struct labels *labels = &exporter->store->labels;
+    for (; set != EMPTY_SET; set = labels->links[set].parent) {
+        value_id value = labels->links[set].value;
+        const uint64_t *index = labels->value_dimensions[value] == DIM_INPUT
+                                    ? map_find(&exporter->input_index, value)
+                                    : NULL;
+        if (index)
+            return (size_t)*index;
+    }
+    return 0;
+}
+
+/* Describes an input on its first row. */
+static void put_info(struct exporter *exporter, set_id set)
+{
+    const struct store *store = exporter->store;
+    size_t index = input_of(exporter, set);
+    if (exporter->wrote_info[index])
+        return;
+    exporter->wrote_info[index] = true;
+    exporter->infos_left--;
+    const struct input *input = store->inputs.items[index];
     /* What --min leaves out is as absent from the export as what the tracer left out. */
-    buffer_printf(out,
+    int64_t threshold = MAX(MIN(input->threshold, LATENCY_MAX), exporter->view->min);
+    buffer_printf(&exporter->out->text,
                   "clock=%s resolution=%" PRId64 " time_resolution=%" PRId64 " threshold=%" PRId64
                   " lost=%" PRId64 " averaged=%d sequential=%d",
                   export_clock_name(store->clock), store->resolution, store->time_resolution,
-                  MAX(store->threshold, view->min), lost, store->averaged, stays_sequential(view));
+                  threshold, CLAMP(input->lost, 0, LATENCY_MAX), input->averaged,
+                  exporter->sequential);
 }
 
 static void put_record(void *context, const struct record *record)
@@ -153,9 +177,8 @@ static void put_record(void *context, const struct record *record)
     put_extras(exporter, record);
     put_texts(exporter);
     buffer_putc(out, ',');
-    if (!exporter->wrote_info)
-        put_info(out, exporter->view);
-    exporter->wrote_info = true;
+    if (exporter->infos_left > 0)
+        put_info(exporter, record->labels);
     buffer_putc(out, '\n');
     text_stream_drain(exporter->out);
 }
@@ -185,13 +208,27 @@ static void choose_columns(struct exporter *exporter)
     exporter->extra_limit = store->unfinished.count > 0 ? EXTRA_LIMIT : EXTRA_START;
 }
 
+static void index_inputs(struct exporter *exporter)
+{
+    const struct store *store = exporter->store;
+    exporter->infos_left = store->inputs.count;
+    exporter->wrote_info = xcalloc(store->inputs.count, sizeof *exporter->wrote_info);
+    exporter->sequential = stays_sequential(exporter->view);
+    for (size_t i = 0; i < store->inputs.count; i++)
+        *map_insert(&exporter->input_index,
+                    labels_get(&store->labels, store->inputs.items[i]->labels, DIM_INPUT)) = i;
+}
+
 void export_csv(struct text_stream *out, const struct view *view)
 {
     struct exporter exporter = {.out = out, .view = view, .store = view->store};
     choose_columns(&exporter);
+    index_inputs(&exporter);
     put_header(&exporter);
     for (enum record_type type = RECORD_EVENT; type <= RECORD_UNFINISHED; type++)
         view_each_record(view, type, put_record, &exporter);
+    map_free(&exporter.input_index);
+    free(exporter.wrote_info);
     map_free(&exporter.wrote_text);
     buffer_free(&exporter.last_labels);
 }

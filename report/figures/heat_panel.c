@@ -66,7 +66,7 @@ static const char *detail_of(const struct grid *grid, enum measure measure, cons
     static const char *const estimate[] = PER_COLUMN("estimated time waited");
     static const char *const cycles[] = PER_COLUMN("cycles waited");
     size_t per = view->store->clock != CLOCK_NONE ? 0 : view->store->events.count == 0 ? 1 : 2;
-    if (view->store->averaged)
+    if (view->store->all_averaged)
         return measure == FREQUENCY ? windows[per] : summed[per];
     if (measure == FREQUENCY)
         return counts_samples(view) ? samples[per] : operations[per];

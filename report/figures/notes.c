@@ -48,9 +48,12 @@ void note_recording(struct strings *notes, const struct store *store)
                     "Operations faster than the threshold of %s were not recorded: this is the "
                     "slow tail alone.",
                     format_latency_round(store->threshold, store->unit).text);
-    if (store->averaged)
+    if (store->all_averaged)
         strings_add(notes, "Each event is an average over a window: counts are of windows, and "
                            "single slow operations do not show.");
+    else if (store->averaged)
+        strings_add(notes, "Some inputs hold averages over windows: each window counts as one "
+                           "operation, and its slow operations do not show.");
     if (store->unit == UNIT_CYCLES)
         strings_add(notes, "The hardware measures from issue to retirement, so a fast load behind "
                            "a slow one looks slow.");

@@ -41,7 +41,7 @@ static bool is_an_input(const struct invocation *invocation, const struct store 
         if (same_file(path, invocation->traces.items[i]))
             return true;
     for (size_t i = 0; i < store->inputs.count; i++)
-        if (same_file(path, store->inputs.items[i]->path))
+        if (same_file(path, input_file(store->inputs.items[i])))
             return true;
     return false;
 }

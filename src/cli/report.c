@@ -16,7 +16,7 @@ static bool write_folder(const char *folder, const struct report *report,
     struct strings inputs = {0};
     struct problem problem = {0};
     for (size_t i = 0; i < store->inputs.count; i++)
-        strings_add(&inputs, "%s", store->inputs.items[i]->path);
+        strings_add(&inputs, "%s", input_file(store->inputs.items[i]));
     bool written = draw_report_figures(&files, report, &problem);
     if (written) {
         render_browser(artifacts_add(&files, "index.html"), report, document, &files);

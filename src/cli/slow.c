@@ -113,7 +113,7 @@ static enum status run(const struct invocation *invocation)
         status =
             trace.store->events.count == 0 && trace.store->buckets.count > 0
                 ? fail("%s: holds histograms, not single operations; `latreport report` shows them",
-                       trace.store->inputs.items[0]->path)
+                       input_file(trace.store->inputs.items[0]))
                 : list_events(trace.view, &request);
     trace_close(&trace);
     return status;

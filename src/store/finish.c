@@ -159,24 +159,19 @@ static void align_inputs(struct store *store)
     free(reaches);
 }
 
-/* The file that the user named. */
-static const char *file_of(const struct input *input)
-{
-    return input->saved_in ? input->saved_in : input->path;
-}
-
 static bool merge_descriptions(struct store *store, struct problem *problem)
 {
     store->resolution = store->time_resolution = 1;
     store->threshold = 0;
     store->mixed_thresholds = store->averaged = false;
+    store->all_averaged = store->inputs.count > 0;
     for (size_t i = 0; i < store->inputs.count; i++) {
         const struct input *first = store->inputs.items[0], *input = store->inputs.items[i];
         if (input->unit != first->unit)
             return problem_set(problem,
                                "%s: its unit is %s but that of %s is %s; report them apart, or "
                                "name an unknown unit with --unit",
-                               file_of(input), unit_name(input->unit), file_of(first),
+                               input_file(input), unit_name(input->unit), input_file(first),
                                unit_name(first->unit));
         store->unit = input->unit;
         store->resolution = MAX(store->resolution, MIN(input->resolution, LATENCY_MAX));
@@ -185,6 +180,7 @@ static bool merge_descriptions(struct store *store, struct problem *problem)
         store->threshold = MAX(store->threshold, MIN(input->threshold, LATENCY_MAX));
         store->mixed_thresholds |= input->threshold != first->threshold;
         store->averaged |= input->averaged;
+        store->all_averaged &= input->averaged;
     }
     return true;
 }
@@ -196,7 +192,7 @@ bool store_finish(struct store *store, struct problem *problem)
         return problem_set(problem,
                            "%s: impossible counts or latencies (their total overflows); the file "
                            "is corrupt, or --unit is wrong",
-                           file_of(store->inputs.items[store->clock_input]));
+                           input_file(store->inputs.items[store->clock_input]));
     if (!merge_descriptions(store, problem))
         return false;
     align_inputs(store);

@@ -20,8 +20,7 @@ struct loader {
     struct meanings dimensions, kinds, sum_kinds;
     ARRAY(value_id) values; /* the store's id for each of the file's */
     ARRAY(set_id) sets;
-    size_t earlier_values; /* how many the store had before this file */
-    struct buffer name;
+    struct restored_file file;
 };
 
 static uint8_t get_word(struct cursor *in, const char *const *words, size_t count)
@@ -76,19 +75,10 @@ static bool load_schema(struct loader *loader, struct cursor *in)
     return true;
 }
 
-/* Runs are often all recorded as "trace.log", and must not become one input. The result lasts
- * until the next call. */
 static const char *input_name(struct loader *loader, const char *path)
 {
-    const struct latr_source *source = loader->blocks.source;
-    value_id value = labels_value(&loader->store->labels, DIM_INPUT, span_of(path));
-    bool taken = (value != NO_VALUE && value < loader->earlier_values) ||
-                 (source->siblings && strings_contain(source->siblings, path));
-    if (!taken || strcmp(path, source->name) == 0)
-        return path;
-    buffer_clear(&loader->name);
-    buffer_printf(&loader->name, "%s (%s)", path, source->name);
-    return buffer_text(&loader->name);
+    value_id value = store_restored_name(loader->store, &loader->file, path);
+    return labels_text(&loader->store->labels, value);
 }
 
 static bool load_values(struct loader *loader, struct cursor *in)
@@ -298,7 +288,8 @@ bool latr_read(struct store *store, const struct latr_source *source, unsigned w
 {
     struct loader *loader = xcalloc(1, sizeof *loader);
     loader->store = loader->events.store = store;
-    loader->earlier_values = store->labels.value_count;
+    loader->file =
+        (struct restored_file){source->name, source->siblings, store->labels.value_count};
     loader->events.workers = CLAMP(workers, 1, MAX_WORKERS);
     loader->blocks = (struct block_reader){.source = source, .problem = problem};
     *ARRAY_PUSH(&loader->values) = NO_VALUE;
@@ -309,7 +300,6 @@ bool latr_read(struct store *store, const struct latr_source *source, unsigned w
     event_batch_close(&loader->events);
     latr_table_free(&loader->table);
     block_in_free(&loader->block);
-    buffer_free(&loader->name);
     free(loader->values.items);
     free(loader->sets.items);
     free(loader);

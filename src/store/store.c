@@ -99,6 +99,20 @@ void store_drop_input(struct store *store)
         store->clock_input--;
 }
 
+value_id store_restored_name(struct store *store, const struct restored_file *file,
+                             const char *name)
+{
+    value_id value = labels_value(&store->labels, DIM_INPUT, span_of(name));
+    bool taken = (value != NO_VALUE && value < file->earlier_values) ||
+                 (file->siblings && strings_contain(file->siblings, name));
+    if (!taken || strcmp(name, file->path) == 0)
+        return value;
+    char *apart = xasprintf("%s (%s)", name, file->path);
+    value = labels_value(&store->labels, DIM_INPUT, span_of(apart));
+    free(apart);
+    return value;
+}
+
 column store_find_column(const struct store *store, const char *name)
 {
     for (size_t i = 0; i < store->column_count; i++)

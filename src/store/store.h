@@ -26,7 +26,7 @@
 
 struct input {
     char *path;
-    char *saved_in; /* the .latr file that it came from, or NULL */
+    char *saved_in; /* the .latr file or the export that it came from, or NULL */
     char *format;
     set_id labels; /* holds the `input` label: the stem of every row's set */
     enum unit unit;
@@ -42,6 +42,12 @@ struct input {
     bool shares_clock; /* read together with the input before it, on that one's clock */
     struct strings warnings;
 };
+
+/* The file that was read. */
+static inline const char *input_file(const struct input *input)
+{
+    return input->saved_in ? input->saved_in : input->path;
+}
 
 enum bucket_sum {
     SUM_ESTIMATED, /* count times midpoint */
@@ -98,6 +104,7 @@ struct store {
     int64_t threshold;                   /* the highest */
     bool mixed_thresholds;               /* some input has a lower one, or none */
     bool averaged;                       /* any input is */
+    bool all_averaged;
 
     /* Private to src/store. */
     uint32_t clock_input;
@@ -115,6 +122,18 @@ struct input *store_begin_input(struct store *store, const char *path, const cha
 struct input *store_join_input(struct store *store, const char *path);
 /* Forgets the latest input, which must have no rows. */
 void store_drop_input(struct store *store);
+
+/* A file that holds inputs which were read earlier, under names of their own. */
+struct restored_file {
+    const char *path;
+    const struct strings *siblings; /* the paths of the files that load with it; may be NULL */
+    size_t earlier_values;          /* how many label values the store had before it */
+};
+
+/* The `input` value for one of those names: "NAME (FILE)" if another trace has it. Runs are often
+ * all recorded as "trace.log", and must not become one input. */
+value_id store_restored_name(struct store *store, const struct restored_file *file,
+                             const char *name);
 
 /* The numeric column of that name, created if need be; COLUMN_LIMIT if there is no room. */
 column store_column(struct store *store, const char *name);

@@ -91,6 +91,53 @@ TIME     COMM     PID     T BYTES     OFF_KB     LAT(ms) FILENAME
     ((count > 10))
 }
 
+@test "an export of several inputs keeps the caveats of each" {
+    local caveats='[.warnings[] | select(test("slower than|tracer lost|average of"))] | sort'
+    local inputs='[.inputs[] | [.path, .threshold, .lost]] | sort'
+    { cat "$T/biosnoop.txt"; echo "Possibly lost 7 samples"; } >lossy.txt
+    set -- "$T/lustreslower.txt" "$T/avg_lat.1.log" lossy.txt "$T/requests.csv"
+    latreport export "$@" -o rows.csv 2>/dev/null
+    same "$(json "$caveats | length" rows.csv)" 4
+    same "$(json "$caveats" rows.csv)" "$(json "$caveats" "$@")"
+    same "$(json "$inputs" rows.csv)" "$(json "$inputs" "$@")"
+    latreport export rows.csv 2>/dev/null | cmp - rows.csv
+    latreport save rows.csv -o rows.latr 2>/dev/null
+    latreport export rows.latr 2>/dev/null | cmp - rows.csv
+
+    local subtitle
+    subtitle=$(LC_ALL=C latreport rows.csv 2>/dev/null | sed -n 2,3p | xargs)
+    contains "$subtitle" " operations | "
+    contains "$subtitle" "partly window averages | partly recorded above 1 ms only"
+    latreport export "$@" --where input=lossy.txt -o rows.csv 2>/dev/null
+    same "$(json "$inputs" rows.csv)" '[["rows.csv",null,7]]'
+}
+
+@test "a table's own input column does not cost its export the caveats" {
+    printf 'input,latency_ms\nx,20\ny,30\n' >t.csv
+    printf 'Tracing calls slower than 10 ms\ninput,latency_ms\nz,20\nz,30\n' >u.csv
+    latreport export t.csv u.csv -o rows.csv 2>/dev/null
+    same "$(json '[.inputs[].threshold]' rows.csv)" '[null,10000000]'
+}
+
+@test "exports of runs that were recorded under one name stay apart" {
+    local inputs='[.groups[].key[0]] | unique'
+    cp "$T/biosnoop.txt" a.log
+    latreport export a.log -o first.csv
+    latreport export a.log -o second.csv
+    latreport save a.log -o third.latr
+    same "$(json "$inputs" first.csv second.csv third.latr --by input)" \
+        '["a.log","a.log (second.csv)","a.log (third.latr)"]'
+    same "$(json "$inputs" first.csv a.log --by input)" '["a.log","a.log (first.csv)"]'
+}
+
+@test "export never writes over a saved trace or an export in a folder" {
+    mkdir runs
+    latreport save "$T/biosnoop.txt" -o runs/a.latr
+    latreport export "$T/biosnoop.txt" "$T/requests.csv" -o runs/b.csv 2>/dev/null
+    refused "is one of the traces" export runs -o runs/a.latr
+    refused "is one of the traces" export runs -o runs/b.csv
+}
+
 @test "export defuses formulas, and its reader undoes that" {
     reads_back "$T/requests.csv" --by path
     contains "$(<rows.csv)" ",'=1+2,"
