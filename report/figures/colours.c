@@ -97,11 +97,9 @@ colour colour_scale_pick(const struct colour_scale *scale, double value)
 
 struct short_text legend_label(const struct colour_scale *scale, const char *prefix, double value)
 {
-    const char *unit = !scale->is_latency || scale->unit == UNIT_UNKNOWN ? ""
-                       : scale->unit == UNIT_NS                          ? " ns"
-                                                                         : " cyc";
+    enum unit unit = scale->is_latency ? scale->unit : UNIT_UNKNOWN;
     struct short_text amount = short_number(value, unit), label;
-    if (scale->is_latency && scale->unit == UNIT_NS && value >= 1 && value < 0x1p62)
+    if (unit == UNIT_NS && value >= 1 && value < 0x1p62)
         amount = format_latency_round(llround(value), UNIT_NS);
     snprintf(label.text, sizeof label.text, "%s%s%s", prefix, amount.text, scale->suffix);
     return label;

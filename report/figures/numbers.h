@@ -3,8 +3,8 @@
 
 #include "analysis/groups.h"
 
-/* Three digits and a multiple, then `suffix`: "0.25", "1.43k", "12G". */
-struct short_text short_number(double value, const char *suffix);
+/* Three digits and a multiple, with the unit if it is known: "0.25", "1.43k", "175 kcyc". */
+struct short_text short_number(double value, enum unit unit);
 
 /* "1,234,567", and from a hundred million on "123M". */
 struct short_text short_count(int64_t count);

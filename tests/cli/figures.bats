@@ -165,3 +165,11 @@ record() {
     contains "$(words out/after.svg)" 'time since the first operation shown'
     contains "$(words out/percentiles.svg)" 'slow tail alone'
 }
+
+@test "pictures spell multiples of cycles as the text does" {
+    printf 'op,latency_cycles\nload,40\nload,175000\nload,175000\nload,2000000\n' >t.csv
+    contains "$(latreport t.csv -o out)" "175 kcyc"
+    contains "$(words out/overview.svg)" "175 kcyc"
+    contains "$(words out/overview.svg)" "2.00 Mcyc"
+    run -1 grep -E '[0-9][kMG] cyc' out/*.svg
+}
