@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "base/escape.h"
+#include "base/signature.h"
 #include "report/compare.h"
 #include "report/data/data.h"
 #include "report/data/json.h"
@@ -97,7 +98,7 @@ static void put_method(struct buffer *out, const struct comparison *comparison)
 
 void render_comparison_json(struct buffer *out, const struct comparison *comparison)
 {
-    buffer_printf(out, "{\"schema\": 1, \"verdict\": \"%s\"",
+    buffer_printf(out, JSON_OPENING "1, \"verdict\": \"%s\"",
                   comparison_failed(comparison) ? "regressed" : "pass");
     put_runs(out, comparison);
     buffer_printf(out, ",\n \"unit\": \"%s\", \"by\": ", unit_name(comparison->unit));

@@ -1,6 +1,7 @@
 #include <inttypes.h>
 
 #include "base/escape.h"
+#include "base/signature.h"
 #include "report/data/data.h"
 
 static void put_value(struct buffer *out, int64_t value)
@@ -18,7 +19,7 @@ static void put_header(struct buffer *out, const struct summary *summary)
         escape_csv(out, summary->view->labels->dimension_names[query->by[i]]);
         buffer_putc(out, ',');
     }
-    buffer_puts(out, "kind,unit,count,errors,sum,self,min,mean");
+    buffer_puts(out, PERCENTILES_TITLES);
     for (size_t i = 0; i < query->percentiles.count; i++)
         buffer_printf(out, ",%s", percentile_key(query->percentiles.items[i]).text);
     buffer_puts(out, ",max");

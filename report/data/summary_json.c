@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "base/escape.h"
+#include "base/signature.h"
 #include "report/data/data.h"
 #include "report/data/json.h"
 
@@ -162,7 +163,7 @@ static void put_finding(struct buffer *out, const struct report *report,
 void render_summary_json(struct buffer *out, const struct report *report, FILE *stream)
 {
     const struct summary *summary = report->summary;
-    buffer_printf(out, "{\"schema\": %d", SCHEMA);
+    buffer_printf(out, JSON_OPENING "%d", SCHEMA);
     put_inputs(out, summary->view->store);
     put_description(out, summary);
     put_groups(out, summary->groups, stream);

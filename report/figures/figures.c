@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/parallel.h"
+#include "base/signature.h"
 #include "report/figures/pictures.h"
 
 #define MAX_FIGURES 8
@@ -74,7 +75,7 @@ static void write_cells(struct buffer *out, const struct scene *scene)
     const struct grid *grid = scene->grid;
     const struct grid_axes *axes = &grid->axes;
     int64_t origin = store->clock == CLOCK_NONE ? 0 : store->start;
-    buffer_puts(out, "time_from,time_to,latency_from,latency_to,count,waited\n");
+    buffer_puts(out, HEATMAP_TITLES "\n");
     for (size_t cell = 0; cell < axes->columns * axes->rows; cell++) {
         if (grid->counts[cell] == 0)
             continue;

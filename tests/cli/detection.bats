@@ -37,10 +37,18 @@ calls() {
     same "$(latreport compare traces traces --json 2>/dev/null | jq '.base | length')" 1
 }
 
-@test "a file of a report is refused as one" {
-    latreport "$FIXTURES/table/requests.csv" -o report >/dev/null
-    local file
-    for file in report/*; do
+@test "a file of a report is refused as one, even under a title that wraps" {
+    local file long
+    long=$(printf 'a-long-name/%.0s' {1..12})
+    mkdir -p "$long"
+    cp "$FIXTURES/table/requests.csv" "$long"
+    latreport "$FIXTURES/table/requests.csv" -o out/plain >/dev/null
+    latreport "$FIXTURES"/table/{avg_lat.1.log,biosnoop.txt} --title "$(seq -s ' ' 80)" -o out/long &>/dev/null
+    latreport compare "$long/requests.csv" "$long/requests.csv" -o out/compared &>/dev/null
+    for file in table/avg_lat.1.log perf/demo.data; do
+        LC_ALL=C.UTF-8 latreport "$FIXTURES/$file" >"out/plain/${file##*/}.txt" 2>/dev/null
+    done
+    for file in out/*/*; do
         refused "part of a report" "$file"
     done
 }
