@@ -54,6 +54,9 @@ static bool take_date_parts(struct span *text, struct date_part parts[3], bool *
         if (parts[i].digits == 3 || (parts[i].digits == 0 && parts[i].value == 0))
             return false;
     }
+    /* Only a whole time may follow a short year and a colon: "May 13 09:15:01" has no year. */
+    if (parts[0].digits < 4 && parts[2].digits == 2 && span_starts(*text, ":"))
+        return span_starts(span_skip(*text, strlen(":09:15")), ":");
     return parts[2].digits >= 2 || (parts[0].digits == 4 && parts[2].digits > 0);
 }
 

@@ -183,3 +183,16 @@ table() {
     printf '%s\n' time_s,latency_ms 1,2 '#REF!,40' '# a note' '#N/A,50' 3,4 >errors.csv
     same "$(json '[.totals.work.count, .totals.work.sum, .inputs[0].skipped_lines]' errors.csv)" '[2,6000000,2]'
 }
+
+@test "the hour after a date with no year is not taken for the year" {
+    local day
+    for day in 'May 13 ' 'Mon May  3 ' '05-13 ' '13/05 ' '13.05. ' '05/13-'; do
+        printf 'time,latency_ms\n%s09:15:01,1\n%s09:15:09,1\n' "$day" "$day" >t.csv
+        same "$(json '[.span_ns, .totals.work.count]' t.csv)" '[null,2]'
+        contains "$(json .warnings t.csv)" "no time axis"
+    done
+    for day in '13/May/24:' '13 May 24 ' '13 May 2024:'; do
+        printf 'time,latency_ms\n%s09:15:01,1\n%s09:15:09,1\n' "$day" "$day" >t.csv
+        same "$(json .span_ns t.csv)" 8001000000
+    done
+}
