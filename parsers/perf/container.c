@@ -155,6 +155,7 @@ static void read_thread_file(struct recording *recording, const char *folder, co
     if (source) {
         if (!read_stream(recording, (struct byte_supply){supply_from_source, source}, name, 0))
             strings_add(&recording->damage, "%s ends inside a record, which is left out", name);
+        problem = *source_problem(source);
         source_close(source);
     }
     if (problem_occurred(&problem))

@@ -127,3 +127,12 @@ line_of() {
     strip -o files/demo "$FIXTURES/perf/demo" || skip "strip cannot read the fixture"
     contains "$(HOME=$PWD json .warnings "$FIXTURES/perf/demo.data" --symfs files)" "no symbols for demo"
 }
+
+@test "a thread's file that cannot be read is not left out in silence" {
+    mkdir -p threads/data.0
+    cp "$FIXTURES/perf/demo.data" threads/data
+    chmod u+w threads/data
+    # Bit 24 of the features says that perf ran with --threads.
+    printf '\1' | dd of=threads/data bs=1 seek=75 conv=notrunc status=none
+    contains "$(json .warnings threads)" "data.0: cannot read"
+}
