@@ -1,5 +1,4 @@
 #include "parsers/detect.h"
-#include "parsers/format.h"
 
 #include "parsers/own_report.h"
 

@@ -1,8 +1,8 @@
 /* bpftrace's hist() and lhist() maps, as text. */
 #include "parsers/histogram/bpftrace.h"
-#include "parsers/format.h"
 
 #include "base/number.h"
+#include "parsers/format.h"
 #include "parsers/histogram/names.h"
 
 enum { NOTES_LIMIT = 32 };

@@ -1,5 +1,4 @@
 #include "parsers/oracle/export.h"
-#include "parsers/format.h"
 
 #include <stdio.h>
 

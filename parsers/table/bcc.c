@@ -1,6 +1,5 @@
 /* Reads the tables of the *slower tools, biosnoop and their kin. */
 #include "parsers/table/bcc.h"
-#include "parsers/format.h"
 
 #include "base/number.h"
 #include "parsers/table/common.h"

@@ -246,7 +246,7 @@ bool csv_add_stage(struct csv_layout *layout, const struct csv_head *head, size_
         *dot = '\0';
     column target = store_stage(reader->store, dot ? dot + 1 : outer, dot ? outer : NULL, beside);
     free(outer);
-    if (target < COLUMN_BUILT_IN_COUNT || target >= COLUMN_LIMIT)
+    if (target == COLUMN_LIMIT)
         return false;
     *ARRAY_PUSH(&layout->numbers) = (struct number_field){field, target, format};
     return true;
