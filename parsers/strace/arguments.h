@@ -17,6 +17,13 @@ bool take_string(struct span *text, struct span *content);
 /* Appends `text` with its C escapes undone. */
 void unescape(struct buffer *out, struct span text);
 
+/* Whether a send's or receive's arguments, perhaps those of a first half, end in no address. */
+static inline bool names_no_address(struct span arguments)
+{
+    return span_ends(arguments, "NULL, 0") || span_ends(arguments, "NULL, NULL") ||
+           span_ends(arguments, "NULL, 0 ");
+}
+
 /* Appends the last socket address among the arguments: "10.0.0.1:80", "[::1]:80" or a path. */
 bool find_socket_address(struct buffer *out, struct span arguments);
 

@@ -6,28 +6,30 @@
 #include "parsers/strace/arguments.h"
 #include "parsers/strace/scan.h"
 
-static struct span line_at(const char *text, const uint32_t *ends, size_t index)
-{
-    size_t start = index ? ends[index - 1] + 1 : 0;
-    return (struct span){text + start, ends[index] - start};
-}
-
 #if HAVE_X86_VECTORS
+#include <assert.h>
 #include <immintrin.h>
 
 #define SHAPE_BYTES 32
 #define DURATION_BYTES 11 /* " <d.dddddd>" */
 #define SHORT_WAY TARGET_AVX2 static ALWAYS_INLINE
 
+/* The numbers of a line, as they lie at the start of a record. */
+enum { ID, STAMP, RESULT, DURATION, NUMBERS };
+static_assert(offsetof(struct record, tid) == 0 && offsetof(struct record, fd) == 4 &&
+                  offsetof(struct record, stamp) == 8 && offsetof(struct record, result) == 16 &&
+                  offsetof(struct record, duration) == 24,
+              "one store writes these");
+
 /* A leader with its id and the last digits of its stamp left open: a byte fits if
- * (byte ^ pattern) <= slack. Those digits lie in two words, of which `digits` keeps the values. */
+ * (byte ^ pattern) <= slack. Each number lies in a word, of which `digits` keeps the values,
+ * and is then scaled and added to a base. */
 struct shape {
     unsigned char pattern[SHAPE_BYTES], slack[SHAPE_BYTES];
-    unsigned char digits[16];
+    unsigned char digits[NUMBERS][8];
+    int64_t scales[NUMBERS], bases[NUMBERS];
     size_t length; /* UNLEARNT at first */
     ptrdiff_t id_word, stamp_word;
-    int32_t id_base;
-    int64_t stamp_base, stamp_scale;
     struct leader_form form;
 };
 
@@ -64,13 +66,13 @@ static bool open_stamp(struct shape *shape, const struct record *record)
     size_t end = shape->length - 1, last_second = end - (decimals ? 8 : 1);
     if (decimals != 0 && decimals != 6)
         return false;
-    shape->stamp_base =
+    shape->bases[STAMP] =
         record->stamp / NS_PER_S * NS_PER_S - (shape->pattern[last_second] - '0') * NS_PER_S;
-    shape->stamp_scale = decimals ? NS_PER_US : NS_PER_S;
-    shape->stamp_word = open_digits(shape, last_second, end, shape->digits + 8);
+    shape->scales[STAMP] = decimals ? NS_PER_US : NS_PER_S;
+    shape->stamp_word = open_digits(shape, last_second, end, shape->digits[STAMP]);
     int64_t last =
         record->form.stamp_kind == STAMP_TIME_OF_DAY ? LAST_SECOND_OF_DAY : LAST_EPOCH_SECOND;
-    return shape->stamp_base / NS_PER_S + 9 <= last;
+    return shape->bases[STAMP] / NS_PER_S + 9 <= last;
 }
 
 /* Takes the shape of a call's leader, if that holds no more than an id and one stamp. */
@@ -83,7 +85,12 @@ static void learn_shape(struct shape *shape, const struct record *record)
     if (leader.length > SHAPE_BYTES || span_find(rest, "[") || span_find(rest, "<") ||
         span_find(rest, "("))
         return;
-    struct shape fresh = {.length = leader.length, .id_base = NO_ID, .form = record->form};
+    struct shape fresh = {.scales = {[ID] = 1, [RESULT] = 1, [DURATION] = NS_PER_US},
+                          .bases = {[ID] = NO_FD * (INT64_C(1) << 32) + (uint32_t)NO_ID},
+                          .length = leader.length,
+                          .form = record->form};
+    memset(fresh.digits[RESULT], 0x0f, 8);
+    memset(fresh.digits[DURATION], 0x0f, 8);
     memcpy(fresh.pattern, leader.data, leader.length);
     memset(fresh.slack + leader.length, 0xff, SHAPE_BYTES - leader.length);
     if (record->tid != NO_ID) {
@@ -92,193 +99,266 @@ static void learn_shape(struct shape *shape, const struct record *record)
             from++;
         for (to = from; is_digit(leader.data[to]);)
             to++;
-        fresh.id_base = 0;
-        fresh.id_word = open_digits(&fresh, from, to, fresh.digits);
+        fresh.bases[ID] -= (uint32_t)NO_ID;
+        fresh.id_word = open_digits(&fresh, from, to, fresh.digits[ID]);
     }
     if (record->form.stamp_kind == STAMP_NONE || open_stamp(&fresh, record))
         *shape = fresh;
 }
 
-/* A vector whose first `count` bytes (0 to 16) are set. */
-SHORT_WAY __m128i first_bytes(unsigned count)
+/* A vector whose first `count` bytes (0 to 32) are set. */
+SHORT_WAY __m256i first_bytes(size_t count)
 {
-    static const signed char ramp[32] = {-1, -1, -1, -1, -1, -1, -1, -1,
-                                         -1, -1, -1, -1, -1, -1, -1, -1};
-    return _mm_loadu_si128((const void *)(ramp + 16 - count));
+    static const uint64_t ramp[8] = {UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX};
+    return load32((const char *)ramp + 32 - count);
+}
+
+SHORT_WAY uint32_t equal_bytes(__m256i a, __m256i b)
+{
+    return (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(a, b));
 }
 
 /* A known name of under 16 bytes that `stop` follows, if it is in its first slot. */
 SHORT_WAY const struct syscall *find_name(const char *text, char stop,
-                                          const struct syscall_index *index)
+                                          const struct syscall_index *index, size_t *length)
 {
-    __m128i bytes = _mm_loadu_si128((const void *)text);
-    unsigned stops = (unsigned)_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(stop)));
-    unsigned length = _tzcnt_u32(stops | 1U << 16);
-    bytes = _mm_and_si128(bytes, first_bytes(length));
-    const struct syscall *call = &index->slots[syscall_home((uint64_t)_mm_cvtsi128_si64(bytes),
-                                                            (uint64_t)_mm_extract_epi64(bytes, 1))];
-    __m128i difference = _mm_xor_si128(bytes, _mm_loadu_si128((const void *)call->head));
-    bool same = _mm_testz_si128(difference, difference) && call->name.length == length;
-    return same && length - 1 < 15 ? call : NULL;
+    __m256i bytes = load32(text);
+    *length = _tzcnt_u32(equal_bytes(bytes, _mm256_set1_epi8(stop)));
+    const struct syscall *call =
+        &index->slots[syscall_home(_bzhi_u64(load_word(text), 8 * (unsigned)*length), *length)];
+    size_t alike = _tzcnt_u32(~equal_bytes(bytes, load32(call->head)));
+    return LIKELY(alike == *length && call->name.length == alike && alike - 1 < 15) ? call : NULL;
 }
 
 /* If the line ends `)   = 123 <0.000015>`, returns the count of the result's digits, and sets
  * *close to the bracket. Otherwise 0. */
-SHORT_WAY unsigned match_ending(const char *arguments, const char *end, const char **close)
+SHORT_WAY size_t match_ending(const char *arguments, const char *end, const char **close)
 {
     static const char pattern[] = "000000000000000000000 <0.000000>";
     static const unsigned char slack[32] = {9, 9, 9, 9, 9, 9, 9, 9, 9, 9, 9, 9, 9, 9, 9, 9,
                                             9, 9, 9, 9, 9, 0, 0, 9, 0, 9, 9, 9, 9, 9, 9, 0};
     __m256i excess =
         _mm256_subs_epu8(_mm256_xor_si256(load32(end - 32), load32(pattern)), load32(slack));
-    unsigned fitting = _lzcnt_u32(
-        ~(unsigned)_mm256_movemask_epi8(_mm256_cmpeq_epi8(excess, _mm256_setzero_si256())));
-    unsigned digits = fitting - DURATION_BYTES;
-    if (digits - 1 >= 8)
+    size_t fitting = _lzcnt_u32(~equal_bytes(excess, _mm256_setzero_si256()));
+    size_t digits = fitting - DURATION_BYTES;
+    if (UNLIKELY(digits - 1 >= 8))
         return 0;
     const char *equals = end - fitting - 2;
-    unsigned spaces = _lzcnt_u32(~(unsigned)_mm256_movemask_epi8(
-        _mm256_cmpeq_epi8(load32(equals - 32), _mm256_set1_epi8(' '))));
-    *close = equals - spaces - 1;
-    bool matches =
-        memcmp(equals, "= ", 2) == 0 && spaces > 0 && *close >= arguments && **close == ')';
-    return matches ? digits : 0;
+    *close = equals - 1 - _lzcnt_u32(~equal_bytes(load32(equals - 32), _mm256_set1_epi8(' ')));
+    bool matches = memcmp(equals - 1, " = ", 3) == 0 && *close >= arguments && **close == ')';
+    return LIKELY(matches) ? digits : 0;
 }
 
 SHORT_WAY __m128i load_words(const char *first, const char *second)
 {
-    return _mm_set_epi64x((long long)load_word(second), (long long)load_word(first));
+    return _mm_unpacklo_epi64(_mm_loadl_epi64((const void *)first),
+                              _mm_loadl_epi64((const void *)second));
 }
 
 /* Reads the id, the stamp, the result and the duration, all four at once. The point in a time is
  * masked out, and the digit before it weighs 1 where the others' pairs weigh 10 and 1. */
-SHORT_WAY void read_numbers(const struct shape *shape, struct span line, unsigned result_digits,
+SHORT_WAY void read_numbers(const struct shape *shape, struct span line, size_t result_digits,
                             struct record *record)
 {
+    static const uint64_t weights[4] = {0x010a010a010a010a, 0x010a010a010a0001, 0x010a010a010a010a,
+                                        0x010a010a010a0001};
     const char *end = line.data + line.length;
-    const uint64_t low_halves = EVERY_BYTE(0x0f), pairs = UINT64_C(0x010a010a010a010a);
-    const uint64_t pairs_of_time = UINT64_C(0x010a010a010a0001);
-    __m128i leading =
-        _mm_and_si128(load_words(line.data + shape->id_word, line.data + shape->stamp_word),
-                      _mm_loadu_si128((const void *)shape->digits));
-    __m128i trailing = _mm_andnot_si128(first_bytes(8 - result_digits),
+    __m128i leading = load_words(line.data + shape->id_word, line.data + shape->stamp_word);
+    __m128i trailing = _mm_andnot_si128(_mm256_castsi256_si128(first_bytes(8 - result_digits)),
                                         load_words(end - DURATION_BYTES - 8, end - 9));
-    __m256i all = _mm256_and_si256(_mm256_set_m128i(trailing, leading),
-                                   _mm256_set1_epi64x((long long)low_halves));
-    all = _mm256_maddubs_epi16(all, _mm256_set_epi64x((long long)pairs_of_time, (long long)pairs,
-                                                      (long long)pairs_of_time, (long long)pairs));
+    __m256i all = _mm256_and_si256(_mm256_set_m128i(trailing, leading), load32(shape->digits));
+    all = _mm256_maddubs_epi16(all, load32(weights));
     all = _mm256_madd_epi16(all, _mm256_set1_epi32(1 << 16 | 100));
     all = _mm256_madd_epi16(_mm256_packus_epi32(all, all), _mm256_set1_epi32(1 << 16 | 10000));
-    uint64_t front = (uint64_t)_mm256_extract_epi64(all, 0),
-             back = (uint64_t)_mm256_extract_epi64(all, 2);
-    record->tid = (int32_t)front + shape->id_base;
-    record->stamp = shape->stamp_base + (int64_t)(front >> 32) * shape->stamp_scale;
-    record->result = result_digits ? (int64_t)(uint32_t)back : NO_RESULT;
-    record->duration = (int64_t)(back >> 32) * NS_PER_US;
+    all = _mm256_unpacklo_epi32(all, _mm256_setzero_si256());
+    all = _mm256_add_epi64(_mm256_mul_epu32(all, load32(shape->scales)), load32(shape->bases));
+    _mm256_storeu_si256((void *)record, all);
 }
 
-/* A path with no escape in it, from after its opening quote. */
-SHORT_WAY bool read_plain_path(const char *path, struct record *record)
+/* Mixes in 32 more bytes of a text. The result need not be that of hash_bytes. */
+SHORT_WAY __m256i mix_in(__m256i state, __m256i bytes)
 {
-    const char *at = path, *end = span_end(record->arguments);
-    for (unsigned plain = 32; plain == 32 && at < end; at += plain) {
+    static const uint64_t keys[4] = {0x9e3779b97f4a7c15, 0xbf58476d1ce4e5b9, 0x94d049bb133111eb,
+                                     0xc2b2ae3d27d4eb4f};
+    __m256i keyed = _mm256_add_epi64(_mm256_xor_si256(bytes, load32(keys)), state);
+    return _mm256_add_epi64(_mm256_mul_epu32(keyed, _mm256_srli_epi64(keyed, 32)), keyed);
+}
+
+SHORT_WAY uint64_t fold(__m256i state)
+{
+    __m128i half = _mm_add_epi64(_mm256_castsi256_si128(state), _mm256_extracti128_si256(state, 1));
+    return hash_integer((uint64_t)_mm_cvtsi128_si64(half) + (uint64_t)_mm_extract_epi64(half, 1));
+}
+
+/* Reads the text up to `stop`, if that comes before `end` and before any `escape`. */
+SHORT_WAY bool read_plain_text(const char *text, const char *end, char stop, char escape,
+                               struct hashed *found)
+{
+    __m256i state = _mm256_setzero_si256();
+    const char *at = text;
+    size_t plain;
+    do {
         __m256i bytes = load32(at);
-        plain = _tzcnt_u32((unsigned)_mm256_movemask_epi8(
-            _mm256_or_si256(_mm256_cmpeq_epi8(bytes, _mm256_set1_epi8('"')),
-                            _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8('\\')))));
-    }
-    if (at >= end || *at != '"')
+        plain = _tzcnt_u32(equal_bytes(bytes, _mm256_set1_epi8(stop)) |
+                           equal_bytes(bytes, _mm256_set1_epi8(escape)));
+        state = mix_in(state, _mm256_and_si256(bytes, first_bytes(plain)));
+        at += plain;
+    } while (plain == 32 && at < end);
+    if (at >= end || *at != stop)
         return false;
-    record->subject = hashed(span_between(path, at));
+    *found = (struct hashed){span_between(text, at), fold(state)};
     return true;
 }
 
-/* A descriptor of one or two digits, a plain path, or both. Returns whether that was all. */
-SHORT_WAY bool read_common_arguments(struct record *record, unsigned flags)
+/* Passes a descriptor of one or two digits or AT_FDCWD, and any path that -y put after it. NULL if
+ * the text is otherwise. */
+SHORT_WAY const char *read_descriptor(const char *text, const char *end, struct record *record)
 {
-    const char *text = record->arguments.data;
     unsigned first = (unsigned char)text[0] - (unsigned)'0';
     unsigned second = (unsigned char)text[1] - (unsigned)'0', two = second < 10;
-    if (!(flags & SYSCALL_FD))
-        return (flags & SYSCALL_PATH) && *text == '"' && read_plain_path(text + 1, record);
-    if (first <= 9 && (unsigned char)text[1 + two] < '0') {
-        record->fd = (int32_t)(two ? first * 10 + second : first);
+    if (LIKELY(first <= 9)) {
+        record->fd = (int32_t)(first + ((first * 9 + second) & -two));
         text += 1 + two;
-    } else if (memcmp(text, "AT_FDCWD", 8) == 0 && (flags & SYSCALL_PATH)) {
+    } else if (memcmp(text, "AT_FDCWD", 8) == 0) {
         record->fd = CWD_FD;
         text += 8;
     } else {
-        return false;
+        return NULL;
     }
-    return !(flags & SYSCALL_PATH) ||
-           (memcmp(text, ", \"", 3) == 0 && read_plain_path(text + 3, record));
+    if (LIKELY((unsigned char)*text < '0'))
+        return text;
+    if (memcmp(text, "</", 2) != 0 || !read_plain_text(text + 1, end, '>', '<', &record->fd_mark))
+        return NULL;
+    text = record->fd_mark.text.data + record->fd_mark.text.length;
+    return text[-1] != ')' && text[1] != '(' ? text + 1 : NULL; /* not "(deleted)" */
+}
+
+/* A descriptor, a plain path, or both. Returns whether that was all. */
+SHORT_WAY bool read_common_arguments(struct span arguments, unsigned flags, struct record *record)
+{
+    const char *text = arguments.data, *end = text + arguments.length;
+    if (LIKELY(flags & SYSCALL_FD)) {
+        text = read_descriptor(text, end, record);
+        if (LIKELY(text && !(flags & SYSCALL_PATH)))
+            return true;
+        if (!text || memcmp(text, ", ", 2) != 0)
+            return false;
+        text += 2;
+    } else if (!(flags & SYSCALL_PATH)) {
+        return !(flags & SYSCALL_FUTEX);
+    }
+    return *text == '"' && read_plain_text(text + 1, end, '"', '\\', &record->subject);
+}
+
+/* Returns the arguments. */
+SHORT_WAY struct span read_common_ending(const struct shape *shape, struct span line,
+                                         const char *body, struct record *record)
+{
+    static const struct span unfinished = {"<unfinished ...>", 16};
+    const char *end = line.data + line.length, *close;
+    size_t result_digits = match_ending(body, end, &close);
+    read_numbers(shape, line, result_digits, record);
+    if (LIKELY(result_digits)) {
+        record->ending = ENDING_TIMED;
+        record->duration_decimals = 6;
+        record->common = record->syscall->keeps_tasks;
+        return record->arguments = span_between(body, close);
+    }
+    record->result = NO_RESULT;
+    close = end - unfinished.length;
+    if (close >= body && memcmp(close, unfinished.data, unfinished.length) == 0) {
+        record->ending = ENDING_UNFINISHED;
+        record->arguments = span_between(body, close);
+    } else {
+        read_ending(span_between(body, end), record);
+    }
+    record->common = is_common(record);
+    return record->arguments;
+}
+
+SHORT_WAY void begin_record(struct record *record, struct span line, const struct shape *shape,
+                            enum record_type type, const struct syscall *syscall, struct span name)
+{
+    static_assert(offsetof(struct record, subject) + 3 * sizeof(__m256i) == sizeof *record,
+                  "three stores clear the fields that few lines have");
+    for (size_t i = 0; i < 3; i++)
+        _mm256_storeu_si256((__m256i *)(void *)&record->subject + i, _mm256_setzero_si256());
+    record->delta = NO_DELTA;
+    record->futex_wait = record->glued = false;
+    record->line = line;
+    record->name = name;
+    record->type = (uint8_t)type;
+    record->form = shape->form;
+    record->syscall = syscall;
+}
+
+/* `<... name resumed>` */
+SHORT_WAY bool read_second_half(struct span line, const char *text, const struct shape *shape,
+                                const struct layout *layout, struct record *record)
+{
+    struct span name = {text + 5};
+    const struct syscall *syscall = find_name(name.data, ' ', layout->syscalls, &name.length);
+    const char *body = name.data + name.length + 9;
+    if (!syscall || memcmp(text, "<... ", 5) != 0 || body > line.data + line.length ||
+        memcmp(body - 8, "resumed>", 8) != 0)
+        return false;
+    begin_record(record, line, shape, RECORD_RESUMED, syscall, name);
+    read_common_ending(shape, line, body, record);
+    return true;
 }
 
 SHORT_WAY bool read_common_line(struct span line, const struct shape *shape,
                                 const struct layout *layout, struct record *record)
 {
-    const char *end = line.data + line.length;
     /* No call is shorter than this, and a line that ends otherwise may need trimming. */
-    if (line.length < shape->length + 21 || end[-1] != '>' ||
-        !fits(load32(line.data), shape->pattern, shape->slack))
+    if (UNLIKELY(line.length < shape->length + 21 || line.data[line.length - 1] != '>' ||
+                 !fits(load32(line.data), shape->pattern, shape->slack)))
         return false;
-    const char *name = line.data + shape->length, *close;
-    bool resumed = UNLIKELY(*name == '<') && memcmp(name, "<... ", 5) == 0;
-    const struct syscall *syscall = resumed ? find_name(name += 5, ' ', layout->syscalls)
-                                            : find_name(name, '(', layout->syscalls);
-    if (!syscall)
+    struct span name = {line.data + shape->length};
+    if (UNLIKELY(*name.data == '<'))
+        return read_second_half(line, name.data, shape, layout, record);
+    const struct syscall *syscall = find_name(name.data, '(', layout->syscalls, &name.length);
+    if (UNLIKELY(!syscall))
         return false;
-    struct span body = span_between(name + syscall->name.length + 1, end);
-    if (resumed && !span_eat(&body, "resumed>"))
-        return false;
-    unsigned result_digits = match_ending(body.data, end, &close);
-    clear_record(record, line);
-    read_numbers(shape, line, result_digits, record);
-    record->type = resumed ? RECORD_RESUMED : RECORD_CALL;
-    record->form = shape->form;
-    record->syscall = syscall;
-    record->name = (struct span){name, syscall->name.length};
-    if (LIKELY(result_digits)) {
-        record->ending = ENDING_TIMED;
-        record->duration_decimals = 6;
-        record->arguments = span_between(body.data, close);
-    } else {
-        read_ending(body, record);
-    }
-    if (!resumed && (syscall->flags & (SYSCALL_FD | SYSCALL_PATH | SYSCALL_FUTEX)) &&
-        !read_common_arguments(record, syscall->flags))
+    begin_record(record, line, shape, RECORD_CALL, syscall, name);
+    struct span arguments = read_common_ending(shape, line, name.data + name.length + 1, record);
+    if (UNLIKELY(!read_common_arguments(arguments, syscall->flags, record))) {
+        record->fd_mark = (struct hashed){0};
         read_arguments(record);
+    }
     /* On stderr, a write to the terminal may have its own output inside it. */
-    return layout->bare_ids || record->fd > 2 || !(syscall->flags & SYSCALL_PRINTS);
+    return LIKELY(layout->bare_ids) || record->fd > 2 || !(syscall->flags & SYSCALL_PRINTS);
 }
 
-TARGET_AVX2 static void read_with_avx2(const char *text, const uint32_t *ends, size_t first,
-                                       size_t count, const struct layout *layout,
-                                       struct record *records)
+TARGET_AVX2 static void read_with_avx2(struct span block, const struct line_ends *ends,
+                                       size_t first, size_t count, const struct layout *layout,
+                                       struct record *record)
 {
     struct shape shape = {.length = UNLEARNT};
-    const char *start = count ? line_at(text, ends, first).data : text;
-    for (size_t i = 0; i < count; i++) {
-        struct span line = span_between(start, text + ends[first + i]);
-        start = line.data + line.length + 1;
-        if (LIKELY(read_common_line(line, &shape, layout, &records[i])))
+    const char *start = count ? block_line(block, ends, first).data : block.data;
+    for (const uint32_t *end = ends->items + first, *last = end + count; end < last;
+         end++, record++) {
+        struct span line = span_between(start, block.data + *end);
+        start = block.data + *end + 1;
+        line.length -= line.length > 0 && line.data[line.length - 1] == '\r';
+        if (LIKELY(read_common_line(line, &shape, layout, record)))
             continue;
-        read_record(line, layout, true, &records[i]);
+        read_record(line, layout, true, record);
         if (shape.length == UNLEARNT || !fits(load32(line.data), shape.pattern, shape.slack))
-            learn_shape(&shape, &records[i]);
+            learn_shape(&shape, record);
     }
 }
 #endif
 
-void read_records(const char *text, const uint32_t *ends, size_t first, size_t count,
+void read_records(struct span block, const struct line_ends *ends, size_t first, size_t count,
                   const struct layout *layout, struct record *records)
 {
 #if HAVE_X86_VECTORS
     if (cpu_has_avx2()) {
-        read_with_avx2(text, ends, first, count, layout, records);
+        read_with_avx2(block, ends, first, count, layout, records);
         return;
     }
 #endif
     for (size_t i = 0; i < count; i++)
-        read_record(line_at(text, ends, first + i), layout, true, &records[i]);
+        read_record(block_line(block, ends, first + i), layout, true, &records[i]);
 }

@@ -1,14 +1,16 @@
 /* From the halves of a call to a row of the store. */
+#include "parsers/strace/arguments.h"
 #include "parsers/strace/parser.h"
 
 /* Of an open call's arguments, no effect needs more than this. */
 #define KEPT_ARGUMENT_BYTES 2048
+#define RECORDS_AHEAD 8
 
 static ALWAYS_INLINE value_id op_of(struct parser *parser, const struct record *record)
 {
     if (UNLIKELY(!record->syscall))
         return name_text(parser->names, DIM_OP, NO_VALUE, hashed(record->name));
-    value_id *op = &parser->names->ops[record->syscall - parser->layout.syscalls->slots];
+    value_id *op = &parser->names->ops[record->syscall->slot];
     if (UNLIKELY(*op == NO_VALUE))
         *op = labels_value(&parser->store->labels, DIM_OP, record->syscall->name);
     return *op;
@@ -23,14 +25,13 @@ static ALWAYS_INLINE set_id thread_labels(struct parser *parser, struct task *ta
 
 static ALWAYS_INLINE bool has_effect(const struct syscall *syscall)
 {
-    return syscall && ((syscall->effect != EFFECT_NONE && syscall->effect != EFFECT_CLOSE) ||
-                       (syscall->flags & SYSCALL_ADDRESS));
+    return syscall && syscall->acts_on_return;
 }
 
 static set_id labels_of_open_call(struct parser *parser, struct task *task)
 {
     struct row_labels key = {thread_labels(parser, task), task->open.op * 2 + task->open.idle,
-                             task->open.object, NO_VALUE};
+                             task->open.object};
     return name_row(parser->names, key);
 }
 
@@ -49,26 +50,33 @@ static ALWAYS_INLINE void note_order(struct parser *parser, struct task *task,
     timeline->latest = MAX(timeline->latest, end);
 }
 
+static set_id labels_of_failure(struct parser *parser, struct row_labels key, struct span error)
+{
+    value_id name = name_text(parser->names, DIM_ERRNO, NO_VALUE, hashed(error));
+    key.object = span_is(error, "EBADF") ? NO_VALUE : key.object;
+    return name_row(parser->names, (struct row_labels){name_row(parser->names, key), .object = name});
+}
+
 static ALWAYS_INLINE void add_row(struct parser *parser, struct task *task, const struct call *call,
                                   const struct record *ending)
 {
     struct store *store = parser->store;
-    struct row_labels key = {thread_labels(parser, task), call->op * 2 + call->idle, call->object,
-                             NO_VALUE};
-    if (ending->error.text.length > 0) {
-        key.error = name_text(parser->names, DIM_ERRNO, NO_VALUE, ending->error);
-        key.object = span_is(ending->error.text, "EBADF") ? NO_VALUE : key.object;
-    }
+    struct row_labels key = {thread_labels(parser, task), call->op * 2 + call->idle, call->object};
     int64_t end = call->start + ending->duration;
-    parser->stack_row = name_row(parser->names, key);
+    unsigned flags = call->syscall ? call->syscall->flags : 0;
+    parser->stack_row = UNLIKELY(ending->error.length > 0)
+                            ? labels_of_failure(parser, key, ending->error)
+                            : name_row(parser->names, key);
     store_add_event(store, parser->stack_row, end, ending->duration);
     store_set(store, COLUMN_LOG_LINE, call->line);
-    unsigned flags = call->syscall ? call->syscall->flags : 0;
-    if (flags & (SYSCALL_MOVES_BYTES | SYSCALL_POLLS))
-        store_set(store, flags & SYSCALL_POLLS ? COLUMN_READY : COLUMN_BYTES, ending->result);
-    if (UNLIKELY(task->reused))
+    if (flags & SYSCALL_MOVES_BYTES)
+        store_set(store, COLUMN_BYTES, ending->result);
+    if (UNLIKELY(flags & SYSCALL_POLLS))
+        store_set(store, COLUMN_READY, ending->result);
+    if (UNLIKELY(task->reused)) {
         store_set(store, COLUMN_NEW_THREAD, 1);
-    task->reused = false;
+        task->reused = false;
+    }
     note_order(parser, task, call, end);
     parser->timed++;
 }
@@ -109,42 +117,45 @@ static void supersede_open_call(struct parser *parser, struct task *task)
     tasks_end_clone(&parser->tasks, task, SPAN(""), 0);
 }
 
-static void keep_arguments(struct task *task, struct span arguments)
+/* An ordinary send or receive names no address, and then has no effect. */
+static ALWAYS_INLINE bool is_inert(const struct syscall *syscall, struct span arguments)
 {
-    buffer_append(&task->arguments, arguments.data,
-                  MIN(arguments.length,
-                      2 * KEPT_ARGUMENT_BYTES - MIN(task->arguments.length, KEPT_ARGUMENT_BYTES)));
-    memset(buffer_reserve(&task->arguments, TEXT_PADDING), 0, TEXT_PADDING);
+    return LIKELY(!has_effect(syscall)) ||
+           (syscall->effect == EFFECT_NONE && names_no_address(arguments));
 }
 
-static void open_call(struct parser *parser, struct task *task, const struct call *call,
-                      struct span arguments)
+static void keep_arguments(struct task *task, struct span arguments)
+{
+    struct buffer *kept = &task->arguments;
+    size_t length = MIN(arguments.length, 2 * KEPT_ARGUMENT_BYTES - kept->length);
+    char *place = buffer_reserve(kept, length + TEXT_PADDING);
+    memset(mempcpy(place, arguments.data, length), 0, TEXT_PADDING);
+    kept->length += length;
+}
+
+static ALWAYS_INLINE void open_call(struct parser *parser, struct task *task,
+                                    const struct call *call, struct span arguments)
 {
     task->open = *call;
     task->has_open = true;
     task->gone_at = UNKNOWN_TIME;
     task->arguments.length = 0;
-    if (!has_effect(call->syscall))
+    task->open_is_inert = is_inert(call->syscall, arguments);
+    if (task->open_is_inert)
         return;
     keep_arguments(task, span_head(arguments, KEPT_ARGUMENT_BYTES));
     if (call->syscall->effect == EFFECT_CLONE)
         tasks_begin_clone(&parser->tasks, task);
 }
 
-static void complete_open_call(struct parser *parser, struct task *task,
-                               const struct record *record)
+static ALWAYS_INLINE void close_open_call(struct parser *parser, struct task *task,
+                                          const struct record *record)
 {
     task->has_open = false;
-    if (has_effect(task->open.syscall)) {
-        keep_arguments(task, record->arguments);
-        apply_effect(parser, task, &task->open, buffer_span(&task->arguments), record);
-    }
-    if (record->ending == ENDING_TIMED) {
-        add_row(parser, task, &task->open, record);
-    } else {
-        parser->untimed++;
-        reader_skip(parser->reader, parser->line, "a call with no duration");
-    }
+    if (task->open_is_inert || is_inert(task->open.syscall, record->arguments))
+        return;
+    keep_arguments(task, record->arguments);
+    apply_effect(parser, task, &task->open, buffer_span(&task->arguments), record);
 }
 
 void take_tail(struct parser *parser, struct task *task, const struct record *record)
@@ -152,8 +163,13 @@ void take_tail(struct parser *parser, struct task *task, const struct record *re
     const struct syscall *syscall = task->open.syscall;
     switch ((enum ending)record->ending) {
     case ENDING_TIMED:
+        close_open_call(parser, task, record);
+        add_row(parser, task, &task->open, record);
+        break;
     case ENDING_UNTIMED:
-        complete_open_call(parser, task, record);
+        close_open_call(parser, task, record);
+        parser->untimed++;
+        reader_skip(parser->reader, parser->line, "a call with no duration");
         break;
     case ENDING_NO_RETURN:
         /* It stays open: the line of the task's death, if there is one, says how long it waited. */
@@ -178,12 +194,16 @@ static ALWAYS_INLINE struct call enter_call(struct parser *parser, struct task *
     const struct syscall *syscall = record->syscall;
     unsigned flags = syscall ? syscall->flags : 0;
     value_id object = NO_VALUE;
-    /* Usually a descriptor that we know, which stays open. */
-    if ((flags & (SYSCALL_FD | SYSCALL_PATH)) == SYSCALL_FD && record->fd_mark.text.length == 0 &&
-        syscall->effect != EFFECT_CLOSE)
-        object = descriptors_get(task->descriptors, record->fd).label;
+    /* Usually a descriptor that we know. */
+    if ((record->subject.text.length | record->fd_mark.text.length) == 0)
+        object = descriptors_low_label(task->descriptors, record->fd);
     if (object == NO_VALUE && (flags & (SYSCALL_FD | SYSCALL_PATH | SYSCALL_FUTEX)))
         object = object_at_entry(parser, task, record);
+    /* At the entry: another thread may be given the number before the close is seen to return. */
+    if (syscall && syscall->effect == EFFECT_CLOSE) {
+        descriptors_set(task->descriptors, record->fd, (struct descriptor){0});
+        parser->closes++;
+    }
     return (struct call){syscall,     op_of(parser, record),
                          object,      (flags & SYSCALL_IDLE) || record->futex_wait,
                          record->fd,  parser->timeline.now,
@@ -194,7 +214,7 @@ static ALWAYS_INLINE void take_whole_call(struct parser *parser, struct task *ta
                                           const struct record *record)
 {
     struct call call = enter_call(parser, task, record);
-    if (has_effect(record->syscall)) {
+    if (!is_inert(record->syscall, record->arguments)) {
         /* A copy, so that `call` itself can stay in registers. */
         struct call affected = call;
         apply_effect(parser, task, &affected, record->arguments, record);
@@ -203,21 +223,43 @@ static ALWAYS_INLINE void take_whole_call(struct parser *parser, struct task *ta
     add_row(parser, task, &call, record);
 }
 
-size_t take_whole_calls(struct parser *parser, const struct record *records, size_t count)
+static ALWAYS_INLINE void take_first_half(struct parser *parser, struct task *task,
+                                          const struct record *record)
 {
-    enum { AHEAD = 8 };
-    int32_t tid = records->tid;
-    struct task *task = tasks_cached(&parser->tasks, tid);
-    if (!task || task->has_open || task->input != parser->reader->input->labels)
-        return 0;
+    struct call call = enter_call(parser, task, record);
+    open_call(parser, task, &call, record->arguments);
+    parser->stack_row = EMPTY_SET;
+    parser->suspended_tid = task->tid;
+    parser->suspended_line = parser->line;
+}
+
+/* Whether the record is what should come next from the task. */
+static ALWAYS_INLINE bool follows(const struct task *task, const struct record *record)
+{
+    return LIKELY(record->type == RECORD_CALL) ? !task->has_open
+                                       : task->has_open && task->open.syscall == record->syscall;
+}
+
+size_t take_common_calls(struct parser *parser, const struct record *records, size_t count)
+{
+    const set_id input = parser->reader->input->labels;
     const struct record *record = records, *end = records + count;
-    for (; record < end && record->type == RECORD_CALL && record->ending == ENDING_TIMED &&
-           record->tid == tid && record->syscall && record->comm.length == 0 &&
-           record->syscall->effect != EFFECT_CLONE;
-         record++) {
-        names_expect(parser->names, &record[record + AHEAD < end ? AHEAD : 0].subject);
+    for (; record < end && LIKELY(record->common); record++) {
+        struct task *task = tasks_cached(&parser->tasks, record->tid);
+        if (UNLIKELY(!task || task->input != input || !follows(task, record)))
+            break;
+        if (!record->syscall)
+            __builtin_unreachable();
+        names_expect(parser->names, &record[end - record > RECORDS_AHEAD ? RECORDS_AHEAD : 0].subject);
         timeline_advance(&parser->timeline, record, ++parser->line);
-        take_whole_call(parser, task, record);
+        if (UNLIKELY(record->type == RECORD_RESUMED)) {
+            close_open_call(parser, task, record);
+            add_row(parser, task, &task->open, record);
+        } else if (UNLIKELY(record->ending == ENDING_UNFINISHED)) {
+            take_first_half(parser, task, record);
+        } else {
+            take_whole_call(parser, task, record);
+        }
     }
     return (size_t)(record - records);
 }
@@ -238,7 +280,7 @@ void take_call(struct parser *parser, struct task *task, const struct record *re
 /* A futex call whose first half is missing: only a wait fails in these ways or takes this long. */
 static bool looks_like_wait(const struct record *record)
 {
-    return record->ending != ENDING_TIMED || record->error.text.length > 0 ||
+    return record->ending != ENDING_TIMED || record->error.length > 0 ||
            (record->result == 0 && record->duration >= NS_PER_MS);
 }
 

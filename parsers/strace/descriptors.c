@@ -44,7 +44,7 @@ struct descriptor descriptors_get_high(const struct descriptors *table, int64_t 
                   : (struct descriptor){0};
 }
 
-void descriptors_set(struct descriptors *table, int64_t fd, struct descriptor descriptor)
+void descriptors_set_slowly(struct descriptors *table, int64_t fd, struct descriptor descriptor)
 {
     if (fd >= LOW_DESCRIPTORS && descriptor.label == NO_VALUE) {
         map_remove(&table->high, (uint64_t)fd);

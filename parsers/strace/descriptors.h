@@ -34,8 +34,23 @@ static inline struct descriptor descriptors_get(const struct descriptors *table,
     return (uint64_t)fd < table->low_count ? table->low[fd] : descriptors_get_high(table, fd);
 }
 
+/* The same for a low descriptor; NO_VALUE for any other. */
+static inline value_id descriptors_low_label(const struct descriptors *table, int64_t fd)
+{
+    return (uint64_t)fd < table->low_count ? table->low[fd].label : NO_VALUE;
+}
+
+void descriptors_set_slowly(struct descriptors *table, int64_t fd, struct descriptor descriptor);
+
 /* A negative `fd` is ignored; the label NO_VALUE closes. */
-void descriptors_set(struct descriptors *table, int64_t fd, struct descriptor descriptor);
+static inline void descriptors_set(struct descriptors *table, int64_t fd,
+                                   struct descriptor descriptor)
+{
+    if ((uint64_t)fd < table->low_count)
+        table->low[fd] = descriptor;
+    else
+        descriptors_set_slowly(table, fd, descriptor);
+}
 
 enum sweep { CLOSE_ALL, CLOSE_MARKED, MARK_CLOSE_ON_EXEC };
 void descriptors_sweep(struct descriptors *table, int64_t first, int64_t last, enum sweep sweep);

@@ -77,7 +77,7 @@ static void read_error(struct span rest, struct record *record)
     size_t length = 0;
     while (length < MIN(rest.length, 32) && rest.data[length] != ' ' && rest.data[length] != ')')
         length++;
-    record->error = hashed(span_between(rest.data - (numeric ? 6 : 0), rest.data + length));
+    record->error = span_between(rest.data - (numeric ? 6 : 0), rest.data + length);
 }
 
 static bool read_result(struct span text, bool marked, struct record *record)

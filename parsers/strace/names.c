@@ -83,7 +83,9 @@ value_id name_descriptor_number(struct names *names, int32_t fd)
 
 set_id make_row_set(struct names *names, struct row_labels key)
 {
-    set_id set = labels_with(names->labels, key.thread, key.op / 2);
-    set = labels_add_kind(names->labels, set, key.op % 2 ? KIND_IDLE : KIND_WORK);
-    return labels_with(names->labels, labels_with(names->labels, set, key.object), key.error);
+    set_id set = key.stem;
+    if (key.op != NO_VALUE)
+        set = labels_add_kind(names->labels, labels_with(names->labels, set, key.op / 2),
+                              key.op % 2 ? KIND_IDLE : KIND_WORK);
+    return labels_with(names->labels, set, key.object);
 }

@@ -7,6 +7,7 @@
 
 #define TEXT_CACHE_SIZE (1 << 17)
 #define SET_CACHE_SIZE (1 << 18)
+#define SETS_AHEAD 8
 
 struct cached_text {
     const char *ending; /* the part of the value's text that the log wrote */
@@ -16,11 +17,11 @@ struct cached_text {
     dimension dim;
 };
 
-/* The labels of one row. */
+/* The labels that a call adds to a set. */
 struct row_labels {
-    set_id thread;
-    uint32_t op; /* its value_id times two, plus one if the call is idle */
-    value_id object, error;
+    set_id stem;
+    uint32_t op; /* its value_id times two, plus one if the call is idle; or NO_VALUE */
+    value_id object;
 };
 
 struct cached_set {
@@ -29,12 +30,12 @@ struct cached_set {
 };
 
 struct names {
+    struct cached_set sets[SET_CACHE_SIZE + SETS_AHEAD];
+    struct cached_text texts[TEXT_CACHE_SIZE];
+    value_id ops[SYSCALL_SLOTS];
     struct labels *labels;
     dimension fd_dimension;
     struct buffer scratch;
-    value_id ops[SYSCALL_SLOTS];
-    struct cached_text texts[TEXT_CACHE_SIZE];
-    struct cached_set sets[SET_CACHE_SIZE];
 };
 
 struct names *names_new(struct labels *labels);
@@ -55,12 +56,11 @@ set_id make_row_set(struct names *names, struct row_labels key);
 static ALWAYS_INLINE set_id name_row(struct names *names, struct row_labels key)
 {
     /* Files are numbered as they turn up, so a walk over a tree reads this table in order. */
-    uint32_t start =
-        (key.thread * 0x9e3779b1U + key.op * 0x85ebca6bU + key.error * 0xc2b2ae35U) >> 14;
+    uint32_t start = (key.stem * 0x9e3779b1U + key.op * 0x85ebca6bU) >> 14;
     struct cached_set *entry = &names->sets[(start + key.object) % SET_CACHE_SIZE];
-    __builtin_prefetch(&names->sets[(start + key.object + 8) % SET_CACHE_SIZE]);
-    if (UNLIKELY((entry->key.thread ^ key.thread) | (entry->key.op ^ key.op) |
-                 (entry->key.object ^ key.object) | (entry->key.error ^ key.error)))
+    __builtin_prefetch(entry + SETS_AHEAD);
+    if (UNLIKELY(entry->key.stem != key.stem || entry->key.op != key.op ||
+                 entry->key.object != key.object))
         *entry = (struct cached_set){key, make_row_set(names, key)};
     return entry->set;
 }

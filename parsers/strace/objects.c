@@ -44,7 +44,7 @@ static value_id object_of_descriptor(struct parser *parser, struct task *task,
     if (record->fd_mark.text.length > 0)
         return object_of_mark(parser, record->fd_mark, followed);
     if (UNLIKELY(followed == NO_VALUE) && record->fd >= 0 &&
-        !span_is(record->error.text, "EBADF")) {
+        !span_is(record->error, "EBADF")) {
         followed = name_descriptor_number(parser->names, record->fd);
         descriptors_set(task->descriptors, record->fd, (struct descriptor){followed, false, false});
     }
@@ -74,19 +74,12 @@ value_id object_at_entry(struct parser *parser, struct task *task, const struct 
         return object_of_path(parser, task, record);
     if (flags & SYSCALL_FUTEX)
         return name_text(parser->names, DIM_ADDRESS, NO_VALUE, record->subject);
-    value_id object = object_of_descriptor(parser, task, record);
-    /* At the entry: another thread may be given the number before the close is seen to return. */
-    if (record->syscall->effect == EFFECT_CLOSE) {
-        descriptors_set(task->descriptors, record->fd, (struct descriptor){0});
-        parser->closes++;
-    }
-    return object;
+    return object_of_descriptor(parser, task, record);
 }
 
 static value_id address_in(struct parser *parser, const char *prefix, struct span arguments)
 {
-    /* Most sends and receives name no address; they need no search. */
-    if (span_ends(arguments, "NULL, 0") || span_ends(arguments, "NULL, NULL"))
+    if (names_no_address(arguments))
         return NO_VALUE;
     struct buffer *text = &parser->names->scratch;
     buffer_clear(text);
@@ -302,7 +295,7 @@ void apply_effect(struct parser *parser, struct task *task, struct call *call,
         value_id address = address_in(parser, "", arguments);
         call->object = address != NO_VALUE ? address : call->object;
         if (effect == EFFECT_CONNECT &&
-            (ending->result >= 0 || span_is(ending->error.text, "EINPROGRESS")))
+            (ending->result >= 0 || span_is(ending->error, "EINPROGRESS")))
             relabel(task, call->fd, address);
     }
     if (effect == EFFECT_CLONE)

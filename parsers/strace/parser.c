@@ -129,6 +129,7 @@ static void take_exit(struct parser *parser, const struct record *record)
         abandon_open_call(parser, task, parser->timeline.now);
         task->open = thread->open;
         task->has_open = thread->has_open;
+        task->open_is_inert = thread->open_is_inert;
         task->gone_at = UNKNOWN_TIME;
         task->reused = true;
         tasks_remove(tasks, thread);
@@ -254,7 +255,7 @@ void parser_take(struct parser *parser, const struct record *records, size_t cou
 {
     for (size_t i = 0; i < count;) {
         bool plain = !parser->cut.task && !parser->in_summary_table;
-        size_t taken = plain ? take_whole_calls(parser, records + i, count - i) : 0;
+        size_t taken = plain ? take_common_calls(parser, records + i, count - i) : 0;
         if (taken == 0)
             take_record(parser, &records[i]);
         i += MAX(taken, 1);

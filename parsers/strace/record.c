@@ -28,7 +28,8 @@ static ALWAYS_INLINE const struct syscall *find_short_name(struct span text, cha
     /* A mark is the top bit of its byte: keep the bytes below the lowest mark. */
     first &= ((in_first & -in_first) >> 7) - 1;
     second &= in_first ? 0 : ((in_second & -in_second) >> 7) - 1;
-    const struct syscall *call = &index->slots[syscall_home(first, second)];
+    size_t length = in_first ? bytes_before(in_first) : 8 + bytes_before(in_second);
+    const struct syscall *call = &index->slots[syscall_home(first, length)];
     bool found = call->head[0] == first && call->head[1] == second &&
                  call->name.length - 1 < MIN(text.length - 1, 15) && text.length > 0 &&
                  text.data[call->name.length] == stop;
@@ -150,6 +151,16 @@ static void separate_glued_name(const struct layout *layout, struct record *reco
         *record = whole;
 }
 
+/* On stderr, a call's line may hold the program's output too. */
+static void separate_output(const struct layout *layout, struct record *record)
+{
+    if (UNLIKELY(!record->syscall) && !has_leader(record) && !span_starts(record->name, "syscall_"))
+        separate_glued_name(layout, record);
+    if (record->fd >= 1 && record->fd <= 2 && record->ending <= ENDING_NO_RETURN &&
+        ending_belongs_to_output(record))
+        record->ending = ENDING_NONE;
+}
+
 void read_record(struct span line, const struct layout *layout, bool strict, struct record *record)
 {
     while (line.length > 0 && UNLIKELY(is_blank(line.data[line.length - 1])))
@@ -157,11 +168,7 @@ void read_record(struct span line, const struct layout *layout, bool strict, str
     clear_record(record, line);
     if (UNLIKELY(!try_record(line, layout, strict, record)))
         read_unusual_record(line, layout, strict, record);
-    if (layout->bare_ids || record->type != RECORD_CALL)
-        return;
-    if (UNLIKELY(!record->syscall) && !has_leader(record) && !span_starts(record->name, "syscall_"))
-        separate_glued_name(layout, record);
-    if (record->fd >= 1 && record->fd <= 2 && record->ending <= ENDING_NO_RETURN &&
-        ending_belongs_to_output(record))
-        record->ending = ENDING_NONE;
+    if (!layout->bare_ids && record->type == RECORD_CALL)
+        separate_output(layout, record);
+    record->common = is_common(record);
 }

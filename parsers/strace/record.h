@@ -4,6 +4,7 @@
 
 #include "base/attributes.h"
 #include "base/map.h"
+#include "input/lines.h"
 #include "parsers/strace/syscalls.h"
 
 enum stamp_kind { STAMP_NONE, STAMP_TIME_OF_DAY, STAMP_EPOCH, STAMP_SMALL };
@@ -64,28 +65,31 @@ struct leader_form {
     bool padded; /* the stamp is right-aligned, as -r does it */
 };
 
+/* What most lines have comes first, so that it shares a cache line. */
 struct record {
-    uint8_t type, ending, duration_decimals;
-    bool glued; /* other text stood before it on its line */
-    bool futex_wait;
-    struct leader_form form;
     int32_t tid, fd;
-    int64_t stamp, delta; /* `delta` only where it stands beside a clock time */
-    int64_t duration, result;
+    int64_t stamp, result, duration;
     const struct syscall *syscall; /* NULL if unknown */
-    struct span line, comm, name;
-    struct span arguments;   /* of other types than calls: the text after the leader */
-    struct hashed fd_mark;   /* what -y wrote after the descriptor, less the brackets */
+    uint8_t type, ending, duration_decimals;
+    bool common; /* see is_common */
+    struct leader_form form;
+    struct span arguments; /* of other types than calls: the text after the leader */
+    struct span line, name;
+    int64_t delta; /* only where it stands beside a clock time */
+    bool futex_wait;
+    bool glued; /* other text stood before it on its line */
     struct hashed subject;   /* the path, still escaped, or a futex's address */
-    struct hashed error;     /* "ENOENT" */
-    struct span result_mark; /* as fd_mark */
+    struct hashed fd_mark;   /* what -y wrote after the descriptor, less the brackets */
+    struct span result_mark; /* likewise */
+    struct span error;       /* "ENOENT" */
+    struct span comm;
 };
 
 static ALWAYS_INLINE void clear_record(struct record *record, struct span line)
 {
     record->ending = ENDING_NONE;
     record->form = (struct leader_form){0};
-    record->futex_wait = record->glued = false;
+    record->futex_wait = record->glued = record->common = false;
     record->tid = NO_ID;
     record->fd = NO_FD;
     record->stamp = 0;
@@ -93,8 +97,17 @@ static ALWAYS_INLINE void clear_record(struct record *record, struct span line)
     record->result = NO_RESULT;
     record->syscall = NULL;
     record->line = line;
-    record->comm = record->result_mark = (struct span){0};
-    record->fd_mark = record->subject = record->error = (struct hashed){0};
+    record->comm = record->result_mark = record->error = (struct span){0};
+    record->fd_mark = record->subject = (struct hashed){0};
+}
+
+/* A whole call or half of one, which starts and ends no task and does not name it. */
+static inline bool is_common(const struct record *record)
+{
+    return record->type <= RECORD_RESUMED && record->syscall && record->syscall->keeps_tasks &&
+           record->comm.length == 0 &&
+           (record->ending == ENDING_TIMED ||
+            (record->ending == ENDING_UNFINISHED && record->type == RECORD_CALL));
 }
 
 static inline bool has_leader(const struct record *record)
@@ -114,9 +127,8 @@ void read_ending(struct span text, struct record *record);
  * and the line is read whatever its shape. */
 void read_record(struct span line, const struct layout *layout, bool strict, struct record *record);
 
-/* As read_record, strictly, for `count` lines of a block from line `first` on; `ends` has the
- * offset of each line's newline. */
-void read_records(const char *text, const uint32_t *ends, size_t first, size_t count,
+/* As read_record, strictly, for `count` lines of a block from line `first` on. */
+void read_records(struct span block, const struct line_ends *ends, size_t first, size_t count,
                   const struct layout *layout, struct record *records);
 
 /* What a sample of lines showed. Zero-initialise. */

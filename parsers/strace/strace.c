@@ -108,7 +108,7 @@ static void tokenise(const void *context, void *memory, struct span block)
     struct record *records = scratch->records.items =
         xgrow(scratch->records.items, &scratch->records.capacity, count, sizeof *records);
     const struct reading *reading = context;
-    read_records(block.data, scratch->ends.items, 0, count, &reading->layout, records);
+    read_records(block, &scratch->ends, 0, count, &reading->layout, records);
 }
 
 static bool consume(void *context, void *memory, struct span block)
@@ -118,7 +118,7 @@ static bool consume(void *context, void *memory, struct span block)
     parser_take(reading->parser, scratch->records.items, scratch->records.count);
     for (size_t done = scratch->records.count; done < scratch->ends.count; done += MOST_RECORDS) {
         size_t count = MIN(scratch->ends.count - done, MOST_RECORDS);
-        read_records(block.data, scratch->ends.items, done, count, &reading->layout,
+        read_records(block, &scratch->ends, done, count, &reading->layout,
                      scratch->records.items);
         parser_take(reading->parser, scratch->records.items, count);
     }

@@ -117,10 +117,22 @@ static size_t slot_for(const struct syscall_index *index, struct span name, uint
     head[0] = head[1] = 0;
     for (size_t i = 0; i < MIN(name.length, 16); i++)
         head[i / 8] |= (uint64_t)(unsigned char)name.data[i] << i % 8 * 8;
-    size_t slot = syscall_home(head[0], head[1]);
+    size_t slot = syscall_home(head[0], name.length);
     while (index->slots[slot].name.length > 0 && !span_equal(index->slots[slot].name, name))
         slot = (slot + 1) % SYSCALL_SLOTS;
     return slot;
+}
+
+static struct syscall syscall_with(const struct syscall_traits *traits, struct span name)
+{
+    enum effect effect = traits->effect;
+    return (struct syscall){.name = name,
+                            .flags = traits->flags,
+                            .effect = traits->effect,
+                            .keeps_tasks = effect != EFFECT_CLONE && effect != EFFECT_EXIT,
+                            .acts_on_return = (effect != EFFECT_NONE && effect != EFFECT_CLOSE) ||
+                                              (traits->flags & SYSCALL_ADDRESS),
+                            .creates = traits->creates};
 }
 
 struct syscall_index *syscall_index_new(void)
@@ -128,9 +140,9 @@ struct syscall_index *syscall_index_new(void)
     struct syscall_index *index = xcalloc(1, sizeof *index);
     for (const struct syscall_traits *t = all_traits; t < all_traits + COUNT_OF(all_traits); t++) {
         for (struct span names = span_of(t->names); names.length > 0;) {
-            struct syscall call = {{0, 0}, span_word(&names), t->flags, t->effect, t->creates};
-            size_t slot = slot_for(index, call.name, call.head);
-            index->slots[slot] = call;
+            struct syscall call = syscall_with(t, span_word(&names));
+            call.slot = (uint16_t)slot_for(index, call.name, call.head);
+            index->slots[call.slot] = call;
         }
     }
     return index;

@@ -55,7 +55,10 @@ const struct syscall_traits *syscall_traits(struct span name);
 struct syscall {
     uint64_t head[2]; /* the name's first 16 bytes, zero-padded, little-endian */
     struct span name; /* empty in a free slot */
+    uint16_t slot;
     uint8_t flags, effect;
+    bool keeps_tasks;    /* it is no clone and no exit */
+    bool acts_on_return; /* its arguments or result say something that later lines need */
     const char *creates;
 };
 
@@ -67,9 +70,10 @@ struct syscall_index {
 /* The caller frees it. */
 struct syscall_index *syscall_index_new(void);
 
-static inline size_t syscall_home(uint64_t first, uint64_t second)
+/* By a name's first word and its length. */
+static inline size_t syscall_home(uint64_t first, size_t length)
 {
-    return (first + second * 31) * UINT64_C(0x9e3779b97f4a7c15) >> 53;
+    return (first + length) * UINT64_C(0x9e3779b97f4a7c15) >> 53;
 }
 
 /* NULL if the call is unknown. */

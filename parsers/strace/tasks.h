@@ -25,6 +25,7 @@ struct task {
     bool live;     /* has shown up, rather than only being named by a clone */
     bool reused;   /* an earlier thread had its id, and it has no row yet */
     bool has_open; /* `open` is a call that has not returned */
+    bool open_is_inert; /* it will have no effect, whatever its second half says */
     struct call open;
     int64_t gone_at;         /* when that call was seen to end without returning, or UNKNOWN_TIME */
     struct buffer arguments; /* its first half's, if it has an effect */

@@ -56,3 +56,10 @@ struct line_ends {
     size_t count, capacity;
 };
 void find_line_ends(struct span block, struct line_ends *ends);
+
+/* Line `index` of the block, less its newline but with any trailing CR and spaces. */
+static inline struct span block_line(struct span block, const struct line_ends *ends, size_t index)
+{
+    size_t start = index > 0 ? ends->items[index - 1] + 1 : 0;
+    return (struct span){block.data + start, ends->items[index] - start};
+}

@@ -80,10 +80,10 @@ static void describe(struct buffer *out, const struct record *r)
     if (r->ending == ENDING_TIMED)
         buffer_printf(out, " took %" PRId64, r->duration);
     const struct span parts[] = {r->name,         r->arguments,  r->comm,       r->fd_mark.text,
-                                 r->subject.text, r->error.text, r->result_mark};
+                                 r->subject.text, r->error, r->result_mark};
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         buffer_printf(out, " |%.*s", (int)parts[i].length, parts[i].length ? parts[i].data : "");
-    buffer_printf(out, " %" PRIx64, r->subject.text.length ? r->subject.hash : 0);
+    buffer_printf(out, " common %d", r->common);
 }
 
 static void compare_ways(struct span text, const struct syscall_index *syscalls)
@@ -95,7 +95,7 @@ static void compare_ways(struct span text, const struct syscall_index *syscalls)
     find_line_ends(text, &ends);
     assert_int_equal(ends.count, LINES);
     struct record *records = xcalloc(LINES, sizeof *records), alone;
-    read_records(text.data, ends.items, 0, LINES, &layout, records);
+    read_records(text, &ends, 0, LINES, &layout, records);
     struct buffer got = {0}, wanted = {0};
     size_t timed = 0;
     for (size_t i = 0, start = 0; i < LINES; start = ends.items[i++] + 1) {
