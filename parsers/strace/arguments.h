@@ -18,7 +18,7 @@ bool take_string(struct span *text, struct span *content);
 void unescape(struct buffer *out, struct span text);
 
 /* Whether a send's or receive's arguments, perhaps those of a first half, end in no address. */
-static inline bool names_no_address(struct span arguments)
+static ALWAYS_INLINE bool names_no_address(struct span arguments)
 {
     return span_ends(arguments, "NULL, 0") || span_ends(arguments, "NULL, NULL") ||
            span_ends(arguments, "NULL, 0 ");

@@ -12,6 +12,7 @@
 
 #define SHAPE_BYTES 32
 #define DURATION_BYTES 11 /* " <d.dddddd>" */
+#define PATHS_AHEAD 4
 #define SHORT_WAY TARGET_AVX2 static ALWAYS_INLINE
 
 /* The numbers of a line, as they lie at the start of a record. */
@@ -184,10 +185,10 @@ SHORT_WAY __m256i mix_in(__m256i state, __m256i bytes)
     return _mm256_add_epi64(_mm256_mul_epu32(keyed, _mm256_srli_epi64(keyed, 32)), keyed);
 }
 
-SHORT_WAY uint64_t fold(__m256i state)
+SHORT_WAY uint32_t fold(__m256i state)
 {
     __m128i half = _mm_add_epi64(_mm256_castsi256_si128(state), _mm256_extracti128_si256(state, 1));
-    return hash_integer((uint64_t)_mm_cvtsi128_si64(half) + (uint64_t)_mm_extract_epi64(half, 1));
+    return (uint32_t)hash_integer((uint64_t)_mm_cvtsi128_si64(half) + (uint64_t)_mm_extract_epi64(half, 1));
 }
 
 /* Reads the text up to `stop`, if that comes before `end` and before any `escape`. */
@@ -207,6 +208,25 @@ SHORT_WAY bool read_plain_text(const char *text, const char *end, char stop, cha
     if (at >= end || *at != stop)
         return false;
     *found = (struct hashed){span_between(text, at), fold(state)};
+    return true;
+}
+
+/* The latest paths, each to be told of the one that takes its place. */
+struct recent_paths {
+    uint32_t *coming[PATHS_AHEAD];
+    size_t count;
+};
+
+SHORT_WAY bool read_plain_path(const char *text, const char *end, struct recent_paths *recent,
+                               struct hashed *path)
+{
+    if (*text != '"' || !read_plain_text(text + 1, end, '"', '\\', path))
+        return false;
+    if (path->text.length > 0) {
+        uint32_t **oldest = &recent->coming[recent->count++ % PATHS_AHEAD];
+        **oldest = path->hash;
+        *oldest = &path->coming;
+    }
     return true;
 }
 
@@ -234,7 +254,7 @@ SHORT_WAY const char *read_descriptor(const char *text, const char *end, struct 
 }
 
 /* A descriptor, a plain path, or both. Returns whether that was all. */
-SHORT_WAY bool read_common_arguments(struct span arguments, unsigned flags, struct record *record)
+SHORT_WAY bool read_common_arguments(struct span arguments, unsigned flags, struct recent_paths *recent, struct record *record)
 {
     const char *text = arguments.data, *end = text + arguments.length;
     if (LIKELY(flags & SYSCALL_FD)) {
@@ -247,7 +267,7 @@ SHORT_WAY bool read_common_arguments(struct span arguments, unsigned flags, stru
     } else if (!(flags & SYSCALL_PATH)) {
         return !(flags & SYSCALL_FUTEX);
     }
-    return *text == '"' && read_plain_text(text + 1, end, '"', '\\', &record->subject);
+    return read_plain_path(text, end, recent, &record->subject);
 }
 
 /* Returns the arguments. */
@@ -308,7 +328,7 @@ SHORT_WAY bool read_second_half(struct span line, const char *text, const struct
 }
 
 SHORT_WAY bool read_common_line(struct span line, const struct shape *shape,
-                                const struct layout *layout, struct record *record)
+                                const struct layout *layout, struct recent_paths *recent, struct record *record)
 {
     /* No call is shorter than this, and a line that ends otherwise may need trimming. */
     if (UNLIKELY(line.length < shape->length + 21 || line.data[line.length - 1] != '>' ||
@@ -322,7 +342,7 @@ SHORT_WAY bool read_common_line(struct span line, const struct shape *shape,
         return false;
     begin_record(record, line, shape, RECORD_CALL, syscall, name);
     struct span arguments = read_common_ending(shape, line, name.data + name.length + 1, record);
-    if (UNLIKELY(!read_common_arguments(arguments, syscall->flags, record))) {
+    if (UNLIKELY(!read_common_arguments(arguments, syscall->flags, recent, record))) {
         record->fd_mark = (struct hashed){0};
         read_arguments(record);
     }
@@ -335,13 +355,15 @@ TARGET_AVX2 static void read_with_avx2(struct span block, const struct line_ends
                                        struct record *record)
 {
     struct shape shape = {.length = UNLEARNT};
+    uint32_t untold;
+    struct recent_paths recent = {{&untold, &untold, &untold, &untold}};
     const char *start = count ? block_line(block, ends, first).data : block.data;
     for (const uint32_t *end = ends->items + first, *last = end + count; end < last;
          end++, record++) {
         struct span line = span_between(start, block.data + *end);
         start = block.data + *end + 1;
         line.length -= line.length > 0 && line.data[line.length - 1] == '\r';
-        if (LIKELY(read_common_line(line, &shape, layout, record)))
+        if (LIKELY(read_common_line(line, &shape, layout, &recent, record)))
             continue;
         read_record(line, layout, true, record);
         if (shape.length == UNLEARNT || !fits(load32(line.data), shape.pattern, shape.slack))

@@ -4,15 +4,15 @@
 
 /* Of an open call's arguments, no effect needs more than this. */
 #define KEPT_ARGUMENT_BYTES 2048
-#define RECORDS_AHEAD 8
 
-static ALWAYS_INLINE value_id op_of(struct parser *parser, const struct record *record)
+static ALWAYS_INLINE value_id op_of(struct parser *parser, const struct syscall *syscall,
+                                    const struct record *record)
 {
-    if (UNLIKELY(!record->syscall))
+    if (UNLIKELY(!syscall))
         return name_text(parser->names, DIM_OP, NO_VALUE, hashed(record->name));
-    value_id *op = &parser->names->ops[record->syscall->slot];
+    value_id *op = &parser->names->ops[syscall->slot];
     if (UNLIKELY(*op == NO_VALUE))
-        *op = labels_value(&parser->store->labels, DIM_OP, record->syscall->name);
+        *op = labels_value(&parser->store->labels, DIM_OP, syscall->name);
     return *op;
 }
 
@@ -204,7 +204,7 @@ static ALWAYS_INLINE struct call enter_call(struct parser *parser, struct task *
         descriptors_set(task->descriptors, record->fd, (struct descriptor){0});
         parser->closes++;
     }
-    return (struct call){syscall,     op_of(parser, record),
+    return (struct call){syscall,     op_of(parser, syscall, record),
                          object,      (flags & SYSCALL_IDLE) || record->futex_wait,
                          record->fd,  parser->timeline.now,
                          parser->line};
@@ -214,7 +214,7 @@ static ALWAYS_INLINE void take_whole_call(struct parser *parser, struct task *ta
                                           const struct record *record)
 {
     struct call call = enter_call(parser, task, record);
-    if (!is_inert(record->syscall, record->arguments)) {
+    if (!is_inert(call.syscall, record->arguments)) {
         /* A copy, so that `call` itself can stay in registers. */
         struct call affected = call;
         apply_effect(parser, task, &affected, record->arguments, record);
@@ -233,33 +233,43 @@ static ALWAYS_INLINE void take_first_half(struct parser *parser, struct task *ta
     parser->suspended_line = parser->line;
 }
 
-/* Whether the record is what should come next from the task. */
-static ALWAYS_INLINE bool follows(const struct task *task, const struct record *record)
+/* Takes the task's records for as long as each is what should come next, and returns the first
+ * that is not. */
+static ALWAYS_INLINE const struct record *take_run(struct parser *parser, struct task *task,
+                                                   const struct record *record,
+                                                   const struct record *end)
 {
-    return LIKELY(record->type == RECORD_CALL) ? !task->has_open
-                                       : task->has_open && task->open.syscall == record->syscall;
+    if (task->has_open) {
+        if (record->type != RECORD_RESUMED || task->open.syscall != record->syscall)
+            return record;
+        timeline_advance(&parser->timeline, record, ++parser->line);
+        close_open_call(parser, task, record);
+        add_row(parser, task, &task->open, record++);
+    }
+    for (; record < end && record->common && record->type == RECORD_CALL &&
+           record->tid == task->tid;
+         record++) {
+        if (!record->syscall || record->delta != NO_DELTA)
+            __builtin_unreachable();
+        timeline_advance(&parser->timeline, record, ++parser->line);
+        if (UNLIKELY(record->ending == ENDING_UNFINISHED)) {
+            take_first_half(parser, task, record);
+            return record + 1;
+        }
+        take_whole_call(parser, task, record);
+    }
+    return record;
 }
 
 size_t take_common_calls(struct parser *parser, const struct record *records, size_t count)
 {
     const set_id input = parser->reader->input->labels;
     const struct record *record = records, *end = records + count;
-    for (; record < end && LIKELY(record->common); record++) {
+    for (const struct record *last = NULL; record != last && record < end && record->common;) {
         struct task *task = tasks_cached(&parser->tasks, record->tid);
-        if (UNLIKELY(!task || task->input != input || !follows(task, record)))
-            break;
-        if (!record->syscall)
-            __builtin_unreachable();
-        names_expect(parser->names, &record[end - record > RECORDS_AHEAD ? RECORDS_AHEAD : 0].subject);
-        timeline_advance(&parser->timeline, record, ++parser->line);
-        if (UNLIKELY(record->type == RECORD_RESUMED)) {
-            close_open_call(parser, task, record);
-            add_row(parser, task, &task->open, record);
-        } else if (UNLIKELY(record->ending == ENDING_UNFINISHED)) {
-            take_first_half(parser, task, record);
-        } else {
-            take_whole_call(parser, task, record);
-        }
+        last = record;
+        if (LIKELY(task && task->input == input))
+            record = take_run(parser, task, record, end);
     }
     return (size_t)(record - records);
 }
@@ -286,7 +296,7 @@ static bool looks_like_wait(const struct record *record)
 
 void take_resumed(struct parser *parser, struct task *task, const struct record *record)
 {
-    value_id op = op_of(parser, record);
+    value_id op = op_of(parser, record->syscall, record);
     if (UNLIKELY(!task->has_open || task->open.op != op)) {
         unsigned flags = record->syscall ? record->syscall->flags : 0;
         int64_t duration = record->ending == ENDING_TIMED ? record->duration : 0;

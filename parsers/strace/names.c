@@ -52,6 +52,11 @@ static value_id intern(struct names *names, dimension dim, value_id folder, stru
     return labels_value(names->labels, dim, buffer_span(text));
 }
 
+static struct cached_text *entry_for(struct names *names, value_id folder, uint32_t hash)
+{
+    return &names->texts[(hash + folder * 0x9e3779b1U) % TEXT_CACHE_SIZE];
+}
+
 value_id name_text(struct names *names, dimension dim, value_id folder, struct hashed escaped)
 {
     struct span text = escaped.text;
@@ -59,18 +64,15 @@ value_id name_text(struct names *names, dimension dim, value_id folder, struct h
         return NO_VALUE;
     if (*text.data == '/')
         folder = NO_VALUE;
-    struct cached_text *entry = &names->texts[escaped.hash % TEXT_CACHE_SIZE];
-    uint32_t hash = (uint32_t)(escaped.hash >> 32);
-    /* A name such as README recurs in many folders. */
-    if (entry->hash == hash && entry->folder != folder)
-        entry = &names->texts[(escaped.hash + hash_integer(folder)) % TEXT_CACHE_SIZE];
-    if (entry->hash == hash && entry->folder == folder && entry->dim == dim &&
+    __builtin_prefetch(entry_for(names, folder, escaped.coming));
+    struct cached_text *entry = entry_for(names, folder, escaped.hash);
+    if (entry->hash == escaped.hash && entry->folder == folder && entry->dim == dim &&
         span_equal((struct span){entry->ending, entry->length}, text))
         return entry->value;
     value_id value = intern(names, dim, folder, text);
     struct span kept = span_of(labels_text(names->labels, value));
     kept = span_skip(kept, kept.length - MIN(kept.length, text.length));
-    *entry = (struct cached_text){kept.data, value, folder, hash, (uint16_t)kept.length, dim};
+    *entry = (struct cached_text){kept.data, value, folder, escaped.hash, (uint16_t)kept.length, dim};
     return value;
 }
 
@@ -81,11 +83,18 @@ value_id name_descriptor_number(struct names *names, int32_t fd)
     return labels_value(names->labels, names->fd_dimension, buffer_span(&names->scratch));
 }
 
-set_id make_row_set(struct names *names, struct row_labels key)
+set_id make_row_set(struct names *names, struct cached_set *entry, set_id stem, uint32_t op,
+                    value_id object)
 {
-    set_id set = key.stem;
-    if (key.op != NO_VALUE)
-        set = labels_add_kind(names->labels, labels_with(names->labels, set, key.op / 2),
-                              key.op % 2 ? KIND_IDLE : KIND_WORK);
-    return labels_with(names->labels, set, key.object);
+    struct labels *labels = names->labels;
+    set_id set;
+    if (op == NO_VALUE)
+        set = labels_with(labels, stem, object);
+    else if (object == NO_VALUE)
+        set = labels_add_kind(labels, labels_with(labels, stem, op / 2),
+                              op % 2 ? KIND_IDLE : KIND_WORK);
+    else
+        set = labels_with(labels, name_row(names, (struct row_labels){stem, op}), object);
+    *entry = (struct cached_set){{stem, op, object}, set};
+    return set;
 }

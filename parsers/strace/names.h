@@ -45,13 +45,9 @@ void names_free(struct names *names);
 value_id name_text(struct names *names, dimension dim, value_id folder, struct hashed escaped);
 value_id name_descriptor_number(struct names *names, int32_t fd);
 
-/* Starts fetching what name_text will need for this text. */
-static ALWAYS_INLINE void names_expect(const struct names *names, const struct hashed *text)
-{
-    __builtin_prefetch(&names->texts[text->hash % TEXT_CACHE_SIZE]);
-}
-
-set_id make_row_set(struct names *names, struct row_labels key);
+/* Fills the entry. */
+set_id make_row_set(struct names *names, struct cached_set *entry, set_id stem, uint32_t op,
+                    value_id object);
 
 static ALWAYS_INLINE set_id name_row(struct names *names, struct row_labels key)
 {
@@ -61,6 +57,6 @@ static ALWAYS_INLINE set_id name_row(struct names *names, struct row_labels key)
     __builtin_prefetch(entry + SETS_AHEAD);
     if (UNLIKELY(entry->key.stem != key.stem || entry->key.op != key.op ||
                  entry->key.object != key.object))
-        *entry = (struct cached_set){key, make_row_set(names, key)};
+        return make_row_set(names, entry, key.stem, key.op, key.object);
     return entry->set;
 }

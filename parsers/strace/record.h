@@ -51,12 +51,13 @@ enum ending {
 /* Text with its hash, which is taken while lines are still read in parallel. */
 struct hashed {
     struct span text;
-    uint64_t hash;
+    uint32_t hash;
+    uint32_t coming; /* that of a text a few lines on, or 0: a hint of what to fetch early */
 };
 
 static inline struct hashed hashed(struct span text)
 {
-    return (struct hashed){text, hash_bytes(text)};
+    return (struct hashed){text, (uint32_t)hash_bytes(text)};
 }
 
 struct leader_form {
@@ -101,11 +102,11 @@ static ALWAYS_INLINE void clear_record(struct record *record, struct span line)
     record->fd_mark = record->subject = (struct hashed){0};
 }
 
-/* A whole call or half of one, which starts and ends no task and does not name it. */
+/* A whole call or half of one, which starts and ends no task, and whose leader is plain. */
 static inline bool is_common(const struct record *record)
 {
     return record->type <= RECORD_RESUMED && record->syscall && record->syscall->keeps_tasks &&
-           record->comm.length == 0 &&
+           record->comm.length == 0 && record->delta == NO_DELTA &&
            (record->ending == ENDING_TIMED ||
             (record->ending == ENDING_UNFINISHED && record->type == RECORD_CALL));
 }

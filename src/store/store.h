@@ -148,8 +148,9 @@ static inline void store_add_event(struct store *store, set_id labels, int64_t e
 {
     struct rows *rows = &store->events;
     uint32_t row = rows->staged_count;
-    if (UNLIKELY(row % CHUNK_ROWS == 0 || end < TIME_MIN || end > TIME_MAX || latency < 0 ||
-                 latency > LATENCY_MAX || store->latency_total > TOTAL_MAX)) {
+    uint64_t near_limits = ((uint64_t)end / TIME_MAX) | ((uint64_t)latency / LATENCY_MAX) |
+                           ((uint64_t)store->latency_total / TOTAL_MAX);
+    if (UNLIKELY(row % CHUNK_ROWS == 0 || near_limits)) {
         store_add_event_slowly(store, labels, end, latency);
         return;
     }
