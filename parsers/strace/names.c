@@ -52,9 +52,10 @@ static value_id intern(struct names *names, dimension dim, value_id folder, stru
     return labels_value(names->labels, dim, buffer_span(text));
 }
 
+/* The newer of two places for a text, which share a cache line. */
 static struct cached_text *entry_for(struct names *names, value_id folder, uint32_t hash)
 {
-    return &names->texts[(hash + folder * 0x9e3779b1U) % TEXT_CACHE_SIZE];
+    return &names->texts[(hash + folder * 0x9e3779b1U) * 2 % TEXT_CACHE_SIZE];
 }
 
 value_id name_text(struct names *names, dimension dim, value_id folder, struct hashed escaped)
@@ -66,9 +67,11 @@ value_id name_text(struct names *names, dimension dim, value_id folder, struct h
         folder = NO_VALUE;
     __builtin_prefetch(entry_for(names, folder, escaped.coming));
     struct cached_text *entry = entry_for(names, folder, escaped.hash);
-    if (entry->hash == escaped.hash && entry->folder == folder && entry->dim == dim &&
-        span_equal((struct span){entry->ending, entry->length}, text))
-        return entry->value;
+    const struct cached_text *known = entry + (entry[1].hash == escaped.hash && entry[1].folder == folder);
+    if (known->hash == escaped.hash && known->folder == folder && known->dim == dim &&
+        span_equal((struct span){known->ending, known->length}, text))
+        return known->value;
+    entry[1] = entry[0];
     value_id value = intern(names, dim, folder, text);
     struct span kept = span_of(labels_text(names->labels, value));
     kept = span_skip(kept, kept.length - MIN(kept.length, text.length));

@@ -10,7 +10,7 @@
 #define SETS_AHEAD 8
 
 struct cached_text {
-    const char *ending; /* the part of the value's text that the log wrote */
+    _Alignas(32) const char *ending; /* the part of the value's text that the log wrote */
     value_id value, folder;
     uint32_t hash;
     uint16_t length;

@@ -41,10 +41,12 @@ void parser_end_file(struct parser *parser);
 /* Lists the calls still open, frees the parser's parts and returns the clock to trust. */
 enum clock_kind parser_finish(struct parser *parser, struct reader *reader);
 
-/* calls.c */
+/* common_calls.c */
 /* Takes records for as long as they are common ones, each in its turn from a known task, and
  * returns how many that was. */
 size_t take_common_calls(struct parser *parser, const struct record *records, size_t count);
+
+/* calls.c */
 void take_call(struct parser *parser, struct task *task, const struct record *record);
 void take_resumed(struct parser *parser, struct task *task, const struct record *record);
 /* Ends the task's open call as `record` ends. */

@@ -4,6 +4,7 @@
 
 #include "base/attributes.h"
 #include "base/map.h"
+#include "base/units.h"
 #include "input/lines.h"
 #include "parsers/strace/syscalls.h"
 
@@ -41,6 +42,8 @@ enum ending {
 
 #define LAST_SECOND_OF_DAY (24 * 3600)
 #define LAST_EPOCH_SECOND INT64_C(4200000000)
+
+#define LONGEST_COMMON_CALL (1000 * NS_PER_S)
 
 #define NO_ID (-1)
 #define NO_FD (-1)
@@ -107,8 +110,9 @@ static inline bool is_common(const struct record *record)
 {
     return record->type <= RECORD_RESUMED && record->syscall && record->syscall->keeps_tasks &&
            record->comm.length == 0 && record->delta == NO_DELTA &&
-           (record->ending == ENDING_TIMED ||
-            (record->ending == ENDING_UNFINISHED && record->type == RECORD_CALL));
+           (record->ending == ENDING_TIMED
+                ? record->duration < LONGEST_COMMON_CALL
+                : record->ending == ENDING_UNFINISHED && record->type == RECORD_CALL);
 }
 
 static inline bool has_leader(const struct record *record)

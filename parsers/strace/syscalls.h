@@ -14,6 +14,7 @@ enum {
     SYSCALL_PATH = 1 << 5,    /* the first argument, or the one after that descriptor, is a path */
     SYSCALL_ADDRESS = 1 << 6, /* may name a socket address */
     SYSCALL_PRINTS = 1 << 7,  /* its data may land inside its own line on stderr */
+    SYSCALL_COUNTS = SYSCALL_MOVES_BYTES | SYSCALL_POLLS,
 };
 
 /* What a call changes that later lines depend on. */

@@ -42,5 +42,42 @@ static inline void timeline_advance(struct timeline *timeline, const struct reco
     timeline->latest = MAX(timeline->latest, timeline->now);
 }
 
+/* timeline_advance for a run of lines in which nothing happens to the clock, kept in registers. */
+struct stride {
+    int64_t now;
+    int64_t base;    /* what the next stamp is added to */
+    int64_t summing; /* all ones if stamps are deltas, else 0 */
+};
+
+/* The timeline must have had a line. */
+static inline struct stride stride_begin(const struct timeline *timeline)
+{
+    return timeline->sums_deltas
+               ? (struct stride){timeline->now, timeline->now, -1}
+               : (struct stride){timeline->now, timeline->days.midnight + timeline->correction, 0};
+}
+
+/* Whether a line's time is in the second after `now`; others are for timeline_advance. */
+static inline bool stride_reaches(const struct stride *stride, int64_t stamp)
+{
+    return (uint64_t)(stride->base - stride->now + stamp) < NS_PER_S;
+}
+
+static inline void stride_advance(struct stride *stride, int64_t stamp)
+{
+    stride->now = stride->base + stamp;
+    stride->base += stamp & stride->summing;
+}
+
+/* After `lines` lines, at least one, which reached the moment `latest`. */
+static inline void stride_end(const struct stride *stride, struct timeline *timeline, int64_t lines,
+                              int64_t latest)
+{
+    timeline->now = stride->now;
+    timeline->days.last = stride->now - stride->base;
+    timeline->leaders += lines;
+    timeline->latest = MAX(timeline->latest, MAX(latest, stride->now));
+}
+
 /* Warns of what is wrong with the times, and returns the clock that may be trusted. */
 enum clock_kind timeline_conclude(const struct timeline *timeline, struct reader *reader);

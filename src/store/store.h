@@ -162,6 +162,25 @@ static inline void store_add_event(struct store *store, set_id labels, int64_t e
     store->last_rows = rows;
 }
 
+/* For a parser's innermost loop, which writes labels, end and latency straight into
+ * store->events.staged and then counts its rows in. Returns how many may be added so, if their
+ * latencies are below QUICK_LATENCY_LIMIT and each ends within a few of those after `time` or the
+ * one before. Until a chunk has its first row there is no room. */
+#define QUICK_LATENCY_LIMIT (INT64_C(1) << 40)
+static inline size_t store_quick_room(const struct store *store, int64_t time)
+{
+    const int64_t margin = QUICK_LATENCY_LIMIT * 4 * CHUNK_ROWS;
+    bool safe = time >= 0 && time < TIME_MAX - margin && store->latency_total < TOTAL_MAX - margin;
+    return safe ? -store->events.staged_count % CHUNK_ROWS : 0;
+}
+
+static inline void store_count_in(struct store *store, size_t rows, int64_t latency_total)
+{
+    store->events.staged_count += (uint32_t)rows;
+    store->latency_total += latency_total;
+    store->last_rows = &store->events;
+}
+
 void store_add_unmeasured(struct store *store, set_id labels, int64_t time);
 
 /* Sets a column of the event or unmeasured row just added. A negative value is left ABSENT. */

@@ -1,0 +1,111 @@
+/* The steps from a call's entry to its row, which calls.c and the loop in common_calls.c share. */
+#pragma once
+
+#include "parsers/strace/arguments.h"
+#include "parsers/strace/parser.h"
+
+/* Their rarer parts, in calls.c. */
+set_id labels_of_failure(struct parser *parser, struct row_labels key, struct span error);
+void note_overlap(struct timeline *timeline, const struct task *task, int64_t start, int64_t line);
+void keep_first_half(struct parser *parser, struct task *task, struct span arguments);
+void apply_both_halves(struct parser *parser, struct task *task, const struct record *second);
+
+static ALWAYS_INLINE value_id op_of(struct parser *parser, const struct syscall *syscall,
+                                    const struct record *record)
+{
+    if (UNLIKELY(!syscall))
+        return name_text(parser->names, DIM_OP, NO_VALUE, hashed(record->name));
+    value_id *op = &parser->names->ops[syscall->slot];
+    if (UNLIKELY(*op == NO_VALUE))
+        *op = labels_value(&parser->store->labels, DIM_OP, syscall->name);
+    return *op;
+}
+
+static ALWAYS_INLINE set_id thread_labels(struct parser *parser, struct task *task)
+{
+    if (UNLIKELY(task->labels == EMPTY_SET))
+        task_make_labels(&parser->tasks, task);
+    return task->labels;
+}
+
+static ALWAYS_INLINE struct call enter_call(struct parser *parser, struct task *task,
+const struct syscall *syscall, const struct record *record, int64_t now, int64_t line)
+{
+    unsigned flags = syscall ? syscall->flags : 0;
+    value_id object = NO_VALUE;
+    /* Usually a descriptor that we know. */
+    if ((record->subject.text.length | record->fd_mark.text.length) == 0)
+        object = descriptors_low_label(task->descriptors, record->fd);
+    if (object == NO_VALUE && (flags & (SYSCALL_FD | SYSCALL_PATH | SYSCALL_FUTEX)))
+        object = object_at_entry(parser, task, record);
+    /* At the entry: another thread may be given the number before the close is seen to return. */
+    if (syscall && syscall->effect == EFFECT_CLOSE) {
+        descriptors_set(task->descriptors, record->fd, (struct descriptor){0});
+        parser->closes++;
+    }
+    return (struct call){syscall,     op_of(parser, syscall, record),
+                         object,      (flags & SYSCALL_IDLE) || record->futex_wait,
+                         record->fd,  now,
+                         line};
+}
+
+/* An ordinary send or receive names no address, and then has no effect. */
+static ALWAYS_INLINE bool is_inert(const struct syscall *syscall, struct span arguments)
+{
+    return LIKELY(!syscall || !syscall->acts_on_return) ||
+           (syscall->effect == EFFECT_NONE && names_no_address(arguments));
+}
+
+static ALWAYS_INLINE void complete_whole_call(struct parser *parser, struct task *task,
+                                              struct call *call, const struct record *record)
+{
+    if (is_inert(call->syscall, record->arguments))
+        return;
+    /* A copy, so that `call` itself can stay in registers. */
+    struct call affected = *call;
+    apply_effect(parser, task, &affected, record->arguments, record);
+    call->object = affected.object;
+}
+
+static ALWAYS_INLINE void open_call(struct parser *parser, struct task *task,
+                                    const struct call *call, struct span arguments)
+{
+    task->open = *call;
+    task->has_open = true;
+    task->gone_at = UNKNOWN_TIME;
+    task->arguments.length = 0;
+    task->open_is_inert = is_inert(call->syscall, arguments);
+    if (!task->open_is_inert)
+        keep_first_half(parser, task, arguments);
+}
+
+static ALWAYS_INLINE void close_open_call(struct parser *parser, struct task *task,
+                                          const struct record *record)
+{
+    task->has_open = false;
+    if (!task->open_is_inert && !is_inert(task->open.syscall, record->arguments))
+        apply_both_halves(parser, task, record);
+}
+
+static ALWAYS_INLINE set_id labels_of_call(struct parser *parser, struct task *task,
+                                           const struct call *call, const struct record *ending)
+{
+    struct row_labels key = {thread_labels(parser, task), call->op * 2 + call->idle, call->object};
+    return UNLIKELY(ending->error.length > 0) ? labels_of_failure(parser, key, ending->error)
+                                              : name_row(parser->names, key);
+}
+
+static ALWAYS_INLINE column column_of_result(const struct syscall *syscall)
+{
+    return syscall->flags & SYSCALL_POLLS ? COLUMN_READY : COLUMN_BYTES;
+}
+
+/* With -r, a call that starts before its thread's last one ended shows that deltas are missing. */
+static ALWAYS_INLINE void note_order(struct parser *parser, struct task *task,
+                                     const struct call *call, int64_t end)
+{
+    if (UNLIKELY(call->start < task->last_end))
+        note_overlap(&parser->timeline, task, call->start, call->line);
+    task->last_end = end;
+    task->last_line = call->line;
+}
