@@ -27,6 +27,7 @@ static_assert(offsetof(struct record, tid) == 0 && offsetof(struct record, fd) =
  * and is then scaled and added to a base. */
 struct shape {
     unsigned char pattern[SHAPE_BYTES], slack[SHAPE_BYTES];
+    char brackets[32], spaces[32]; /* in memory, or the compiler makes them anew for each line */
     unsigned char digits[NUMBERS][8];
     int64_t scales[NUMBERS], bases[NUMBERS];
     size_t length; /* UNLEARNT at first */
@@ -90,6 +91,8 @@ static void learn_shape(struct shape *shape, const struct record *record)
                           .bases = {[ID] = NO_FD * (INT64_C(1) << 32) + (uint32_t)NO_ID},
                           .length = leader.length,
                           .form = record->form};
+    memset(fresh.brackets, '(', sizeof fresh.brackets);
+    memset(fresh.spaces, ' ', sizeof fresh.spaces);
     memset(fresh.digits[RESULT], 0x0f, 8);
     memset(fresh.digits[DURATION], 0x0f, 8);
     memcpy(fresh.pattern, leader.data, leader.length);
@@ -119,35 +122,43 @@ SHORT_WAY uint32_t equal_bytes(__m256i a, __m256i b)
     return (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(a, b));
 }
 
-/* A known name of under 16 bytes that `stop` follows, if it is in its first slot. */
-SHORT_WAY const struct syscall *find_name(const char *text, char stop,
-                                          const struct syscall_index *index, size_t *length)
+/* How many bytes at the end are equal. */
+SHORT_WAY size_t last_equal_bytes(__m256i a, __m256i b)
 {
-    __m256i bytes = load32(text);
-    *length = _tzcnt_u32(equal_bytes(bytes, _mm256_set1_epi8(stop)));
-    const struct syscall *call =
-        &index->slots[syscall_home(_bzhi_u64(load_word(text), 8 * (unsigned)*length), *length)];
-    size_t alike = _tzcnt_u32(~equal_bytes(bytes, load32(call->head)));
-    return LIKELY(alike == *length && call->name.length == alike && alike - 1 < 15) ? call : NULL;
+    return _lzcnt_u32(~equal_bytes(a, b));
+}
+
+/* The call whose name `stop` follows, if that is in its first slot, or else another slot. *alike is
+ * how far the text matches the slot's head. */
+SHORT_WAY const struct syscall *guess_call(struct span *name, const char *stop,
+                                           const struct syscall_index *index, size_t *alike)
+{
+    __m256i bytes = load32(name->data);
+    name->length = _tzcnt_u64(equal_bytes(bytes, load32(stop)));
+    uint64_t first = _bzhi_u64(load_word(name->data), 8 * (unsigned)name->length);
+    const struct syscall *call = &index->slots[syscall_home(first, name->length)];
+    *alike = _tzcnt_u64(~(uint64_t)equal_bytes(bytes, load32(call->head)));
+    return call;
 }
 
 /* If the line ends `)   = 123 <0.000015>`, returns the count of the result's digits, and sets
  * *close to the bracket. Otherwise 0. */
-SHORT_WAY size_t match_ending(const char *arguments, const char *end, const char **close)
+SHORT_WAY size_t match_ending(const struct shape *shape, const char *arguments, const char *end, const char **close)
 {
     static const char pattern[] = "000000000000000000000 <0.000000>";
     static const unsigned char slack[32] = {9, 9, 9, 9, 9, 9, 9, 9, 9, 9, 9, 9, 9, 9, 9, 9,
                                             9, 9, 9, 9, 9, 0, 0, 9, 0, 9, 9, 9, 9, 9, 9, 0};
     __m256i excess =
         _mm256_subs_epu8(_mm256_xor_si256(load32(end - 32), load32(pattern)), load32(slack));
-    size_t fitting = _lzcnt_u32(~equal_bytes(excess, _mm256_setzero_si256()));
+    size_t fitting = last_equal_bytes(excess, _mm256_setzero_si256());
     size_t digits = fitting - DURATION_BYTES;
     if (UNLIKELY(digits - 1 >= 8))
         return 0;
     const char *equals = end - fitting - 2;
-    *close = equals - 1 - _lzcnt_u32(~equal_bytes(load32(equals - 32), _mm256_set1_epi8(' ')));
-    bool matches = memcmp(equals - 1, " = ", 3) == 0 && *close >= arguments && **close == ')';
-    return LIKELY(matches) ? digits : 0;
+    *close = equals - 1 - last_equal_bytes(load32(equals - 32), load32(shape->spaces));
+    if (UNLIKELY((load_word(equals - 1) & 0xffffff) != (' ' | '=' << 8 | ' ' << 16)))
+        return 0;
+    return LIKELY(*close >= arguments && **close == ')') ? digits : 0;
 }
 
 SHORT_WAY __m128i load_words(const char *first, const char *second)
@@ -276,7 +287,7 @@ SHORT_WAY struct span read_common_ending(const struct shape *shape, struct span 
 {
     static const struct span unfinished = {"<unfinished ...>", 16};
     const char *end = line.data + line.length, *close;
-    size_t result_digits = match_ending(body, end, &close);
+    size_t result_digits = match_ending(shape, body, end, &close);
     read_numbers(shape, line, result_digits, record);
     if (LIKELY(result_digits)) {
         record->ending = ENDING_TIMED;
@@ -287,11 +298,11 @@ SHORT_WAY struct span read_common_ending(const struct shape *shape, struct span 
     record->result = NO_RESULT;
     close = end - unfinished.length;
     if (close >= body && memcmp(close, unfinished.data, unfinished.length) == 0) {
+        record->common = record->type == RECORD_CALL && record->syscall->keeps_tasks;
         record->ending = ENDING_UNFINISHED;
-        record->arguments = span_between(body, close);
-    } else {
-        read_ending(span_between(body, end), record);
+        return record->arguments = span_between(body, close);
     }
+    read_ending(span_between(body, end), record);
     record->common = is_common(record);
     return record->arguments;
 }
@@ -317,9 +328,11 @@ SHORT_WAY bool read_second_half(struct span line, const char *text, const struct
                                 const struct layout *layout, struct record *record)
 {
     struct span name = {text + 5};
-    const struct syscall *syscall = find_name(name.data, ' ', layout->syscalls, &name.length);
-    const char *body = name.data + name.length + 9;
-    if (!syscall || memcmp(text, "<... ", 5) != 0 || body > line.data + line.length ||
+    size_t alike;
+    const struct syscall *syscall = guess_call(&name, shape->spaces, layout->syscalls, &alike);
+    const char *body = name.data + alike + 9;
+    if (alike != name.length || alike != syscall->name.length || alike == 0 ||
+        memcmp(text, "<... ", 5) != 0 || body > line.data + line.length ||
         memcmp(body - 8, "resumed>", 8) != 0)
         return false;
     begin_record(record, line, shape, RECORD_RESUMED, syscall, name);
@@ -331,23 +344,28 @@ SHORT_WAY bool read_common_line(struct span line, const struct shape *shape,
                                 const struct layout *layout, struct recent_paths *recent, struct record *record)
 {
     /* No call is shorter than this, and a line that ends otherwise may need trimming. */
-    if (UNLIKELY(line.length < shape->length + 21 || line.data[line.length - 1] != '>' ||
+    if (UNLIKELY(line.length < shape->length + 21 ||
                  !fits(load32(line.data), shape->pattern, shape->slack)))
+        return false;
+    if (UNLIKELY(line.data[line.length - 1] != '>') &&
+        memcmp(line.data + --line.length - 1, ">\r", 2) != 0)
         return false;
     struct span name = {line.data + shape->length};
     if (UNLIKELY(*name.data == '<'))
         return read_second_half(line, name.data, shape, layout, record);
-    const struct syscall *syscall = find_name(name.data, '(', layout->syscalls, &name.length);
-    if (UNLIKELY(!syscall))
+    size_t alike;
+    const struct syscall *syscall = guess_call(&name, shape->brackets, layout->syscalls, &alike);
+    if (UNLIKELY(alike <= name.length))
         return false;
+    unsigned flags = syscall->flags;
     begin_record(record, line, shape, RECORD_CALL, syscall, name);
     struct span arguments = read_common_ending(shape, line, name.data + name.length + 1, record);
-    if (UNLIKELY(!read_common_arguments(arguments, syscall->flags, recent, record))) {
+    if (UNLIKELY(!read_common_arguments(arguments, flags, recent, record))) {
         record->fd_mark = (struct hashed){0};
         read_arguments(record);
     }
     /* On stderr, a write to the terminal may have its own output inside it. */
-    return LIKELY(layout->bare_ids) || record->fd > 2 || !(syscall->flags & SYSCALL_PRINTS);
+    return LIKELY(layout->bare_ids) || record->fd > 2 || !(flags & SYSCALL_PRINTS);
 }
 
 TARGET_AVX2 static void read_with_avx2(struct span block, const struct line_ends *ends,
@@ -357,13 +375,13 @@ TARGET_AVX2 static void read_with_avx2(struct span block, const struct line_ends
     struct shape shape = {.length = UNLEARNT};
     uint32_t untold;
     struct recent_paths recent = {{&untold, &untold, &untold, &untold}};
+    const struct layout own_layout = *layout; /* which writes to the records cannot alias */
     const char *start = count ? block_line(block, ends, first).data : block.data;
     for (const uint32_t *end = ends->items + first, *last = end + count; end < last;
          end++, record++) {
         struct span line = span_between(start, block.data + *end);
         start = block.data + *end + 1;
-        line.length -= line.length > 0 && line.data[line.length - 1] == '\r';
-        if (LIKELY(read_common_line(line, &shape, layout, &recent, record)))
+        if (LIKELY(read_common_line(line, &shape, &own_layout, &recent, record)))
             continue;
         read_record(line, layout, true, record);
         if (shape.length == UNLEARNT || !fits(load32(line.data), shape.pattern, shape.slack))

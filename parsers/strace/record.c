@@ -27,12 +27,10 @@ static ALWAYS_INLINE const struct syscall *find_short_name(struct span text, cha
     uint64_t in_first = bytes_equal_to(first, stop), in_second = bytes_equal_to(second, stop);
     /* A mark is the top bit of its byte: keep the bytes below the lowest mark. */
     first &= ((in_first & -in_first) >> 7) - 1;
-    second &= in_first ? 0 : ((in_second & -in_second) >> 7) - 1;
     size_t length = in_first ? bytes_before(in_first) : 8 + bytes_before(in_second);
     const struct syscall *call = &index->slots[syscall_home(first, length)];
-    bool found = call->head[0] == first && call->head[1] == second &&
-                 call->name.length - 1 < MIN(text.length - 1, 15) && text.length > 0 &&
-                 text.data[call->name.length] == stop;
+    bool found = length - 1 < 15 && length < text.length &&
+                 span_equal(call->name, (struct span){text.data, length});
     return found ? call : NULL;
 }
 

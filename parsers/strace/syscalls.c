@@ -1,6 +1,9 @@
 #include "parsers/strace/syscalls.h"
 
+#include <stdio.h>
+
 #include "base/alloc.h"
+#include "base/words.h"
 
 enum {
     IDLE = SYSCALL_IDLE,
@@ -112,12 +115,11 @@ const struct syscall_traits *syscall_traits(struct span name)
 }
 
 /* The slot that holds the name, or the free one where it belongs. */
-static size_t slot_for(const struct syscall_index *index, struct span name, uint64_t head[2])
+static size_t slot_for(const struct syscall_index *index, struct span name)
 {
-    head[0] = head[1] = 0;
-    for (size_t i = 0; i < MIN(name.length, 16); i++)
-        head[i / 8] |= (uint64_t)(unsigned char)name.data[i] << i % 8 * 8;
-    size_t slot = syscall_home(head[0], name.length);
+    char first[8] = {0};
+    memcpy(first, name.data, MIN(name.length, sizeof first));
+    size_t slot = syscall_home(load_word(first), name.length);
     while (index->slots[slot].name.length > 0 && !span_equal(index->slots[slot].name, name))
         slot = (slot + 1) % SYSCALL_SLOTS;
     return slot;
@@ -141,7 +143,8 @@ struct syscall_index *syscall_index_new(void)
     for (const struct syscall_traits *t = all_traits; t < all_traits + COUNT_OF(all_traits); t++) {
         for (struct span names = span_of(t->names); names.length > 0;) {
             struct syscall call = syscall_with(t, span_word(&names));
-            call.slot = (uint16_t)slot_for(index, call.name, call.head);
+            call.slot = (uint16_t)slot_for(index, call.name);
+            snprintf(call.head, sizeof call.head, "%.*s(", SPAN_ARGS(call.name));
             index->slots[call.slot] = call;
         }
     }
@@ -150,7 +153,6 @@ struct syscall_index *syscall_index_new(void)
 
 const struct syscall *syscall_find(const struct syscall_index *index, struct span name)
 {
-    uint64_t head[2];
-    const struct syscall *call = &index->slots[slot_for(index, name, head)];
+    const struct syscall *call = &index->slots[slot_for(index, name)];
     return call->name.length > 0 ? call : NULL;
 }

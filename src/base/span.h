@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <string.h>
 
+#include "base/attributes.h"
+
 struct span {
     const char *data;
     size_t length;
@@ -42,29 +44,31 @@ static inline struct span span_head(struct span span, size_t count)
     return (struct span){span.data, count < span.length ? count : span.length};
 }
 
-static inline bool span_equal(struct span a, struct span b)
+static ALWAYS_INLINE bool span_equal(struct span a, struct span b)
 {
-    return a.length == b.length && (a.length == 0 || memcmp(a.data, b.data, a.length) == 0);
+    return a.length == b.length && (b.length == 0 || memcmp(a.data, b.data, b.length) == 0);
 }
 
-static inline bool span_is(struct span span, const char *text)
+static ALWAYS_INLINE bool span_is(struct span span, const char *text)
 {
     return span_equal(span, span_of(text));
 }
 
-static inline bool span_starts(struct span span, const char *prefix)
+static ALWAYS_INLINE bool span_starts(struct span span, const char *prefix)
 {
-    return span_is(span_head(span, strlen(prefix)), prefix);
+    size_t length = strlen(prefix);
+    return span.length >= length && (length == 0 || memcmp(span.data, prefix, length) == 0);
 }
 
-static inline bool span_ends(struct span span, const char *suffix)
+static ALWAYS_INLINE bool span_ends(struct span span, const char *suffix)
 {
     size_t length = strlen(suffix);
-    return span.length >= length && span_is(span_skip(span, span.length - length), suffix);
+    return span.length >= length &&
+           (length == 0 || memcmp(span.data + span.length - length, suffix, length) == 0);
 }
 
 /* If *span starts with `prefix`, steps over it and returns true. */
-static inline bool span_eat(struct span *span, const char *prefix)
+static ALWAYS_INLINE bool span_eat(struct span *span, const char *prefix)
 {
     if (!span_starts(*span, prefix))
         return false;
