@@ -88,12 +88,14 @@ void describe_strace_input(struct input *input, const struct parser *parser)
 struct scratch {
     struct line_ends ends;
     ARRAY(struct record) records;
+    struct backlog backlog;
 };
 
 /* What both stages share. The first may read only `layout`, which never changes. */
 struct reading {
     struct layout layout;
     struct parser *parser;
+    struct rows *rows;
 };
 
 /* A block of very short lines would need many times its size in records; the ordered pass reads
@@ -114,7 +116,8 @@ static void tokenise(const void *context, void *memory, struct span block)
 static bool consume(void *context, void *memory, struct span block)
 {
     const struct reading *reading = context;
-    const struct scratch *scratch = memory;
+    struct scratch *scratch = memory;
+    reading->rows->backlog = &scratch->backlog;
     parser_take(reading->parser, scratch->records.items, scratch->records.count);
     for (size_t done = scratch->records.count; done < scratch->ends.count; done += MOST_RECORDS) {
         size_t count = MIN(scratch->ends.count - done, MOST_RECORDS);
@@ -122,7 +125,14 @@ static bool consume(void *context, void *memory, struct span block)
                      scratch->records.items);
         parser_take(reading->parser, scratch->records.items, count);
     }
+    reading->rows->backlog = NULL;
     return true;
+}
+
+static void pack_rows(void *context, void *memory)
+{
+    const struct reading *reading = context;
+    rows_pack_backlog(reading->rows, &((struct scratch *)memory)->backlog);
 }
 
 static void release(void *memory)
@@ -130,6 +140,7 @@ static void release(void *memory)
     struct scratch *scratch = memory;
     free(scratch->ends.items);
     free(scratch->records.items);
+    backlog_free(&scratch->backlog);
 }
 
 int32_t tid_in_name(const char *path)
@@ -140,14 +151,14 @@ int32_t tid_in_name(const char *path)
 
 static bool read_strace(struct reader *reader)
 {
-    static const struct block_parser stages = {sizeof(struct scratch), tokenise, consume, release};
+    static const struct block_parser stages = {sizeof(struct scratch), tokenise, consume, release, pack_rows};
     struct survey survey = survey_sample(reader->sample);
     if (!check_survey(reader, &survey))
         return false;
     struct syscall_index *syscalls = syscall_index_new();
     struct parser *parser = xmalloc(sizeof *parser);
     int64_t rows_before = store_row_count(reader->store);
-    struct reading reading = {layout_from(&survey, syscalls), parser};
+    struct reading reading = {layout_from(&survey, syscalls), parser, &reader->store->events};
     parser_init(parser, reader, reading.layout, false);
     describe_strace_input(reader->input, parser);
     lines_run_blocks(reader->lines, &stages, &reading, reader->options->workers);

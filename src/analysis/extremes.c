@@ -69,6 +69,19 @@ static void extend(void *context, unsigned worker, const struct batch *batch)
     }
 }
 
+/* The ranges do not show the earliest start, nor the least latency above a zero. */
+static bool extend_by_ranges(void *context, unsigned worker, const struct chunk *chunk)
+{
+    struct extent *extent = (struct extent *)context + worker;
+    const struct packed_column *ends = chunk_column(chunk, COLUMN_END);
+    const struct packed_column *latencies = chunk_column(chunk, COLUMN_LATENCY);
+    if (ends->low - latencies->high < extent->start || latencies->low == 0)
+        return false;
+    merge_extent(extent, (struct extent){chunk->count, 0, extent->start, ends->high, ends->low,
+                                         latencies->low, latencies->high, latencies->low});
+    return true;
+}
+
 struct extent view_extent(const struct view *view)
 {
     struct extent parts[MAX_WORKERS], whole = nothing;
@@ -76,6 +89,7 @@ struct extent view_extent(const struct view *view)
         parts[i] = nothing;
     view_scan(view, &(struct scan){.columns = COLUMN_BIT(COLUMN_END),
                                    .parallel = true,
+                                   .skim = view->store->clock == CLOCK_NONE ? NULL : extend_by_ranges,
                                    .visit = extend,
                                    .context = parts});
     for (size_t i = 0; i < MAX_WORKERS; i++)

@@ -51,10 +51,11 @@ static void tally_plain_events(const struct tallying *tallying, struct group *ta
     const set_id *labels = batch->labels;
     const int64_t *latencies = batch->latency;
     for (size_t i = 0, count = batch->count; i < count; i++) {
-        struct figures *figures = &table[class_of[labels[i]]].figures;
+        set_id set = labels[i];
+        struct figures *figures = &table[class_of[set]].figures;
         int64_t latency = latencies[i];
         figures->count++;
-        figures->errors += failed[labels[i]];
+        figures->errors += failed[set];
         figures->sum += latency;
         figures->self += latency;
         if (UNLIKELY(latency < figures->min))

@@ -1,8 +1,10 @@
 /* Radix selection. A first pass counts each group's latencies in cells 1/64 of a doubling wide.
  * The cell that holds a wanted rank becomes a probe; each further pass either counts within the
- * probe more finely or, if it holds few rows, collects them. Two passes usually settle all. */
+ * probe more finely or, if it holds few rows, collects them. Two passes usually settle all, and
+ * where latencies are whole microseconds the second has to look only at the slow ones. */
 #include <stdatomic.h>
 
+#include "analysis/multiples.h"
 #include "analysis/ranks.h"
 #include "base/cpu.h"
 #include "base/parallel.h"
@@ -62,6 +64,8 @@ struct counting {
     struct probe *probes;         /* number 0 is none */
     size_t probe_count;
     uint16_t *first_probe; /* by member * CELLS + cell */
+    int64_t floor;         /* of all probes */
+    struct multiples multiples;
 };
 
 static int64_t *counts_of(struct counting *counting, unsigned worker)
@@ -96,11 +100,14 @@ static ALWAYS_INLINE void count_cells(void *context, unsigned worker, const stru
 {
     struct counting *counting = context;
     int64_t *counts = counts_of(counting, worker);
+    const size_t plain = batch->weight ? 0 : batch->count;
     const uint8_t *member_of = counting->member_of;
     const set_id *labels = batch->labels;
     int64_t sides[CHUNK_ROWS];
     const int64_t *latency = side_latencies(batch, counting->query->side, sides);
-    for (size_t i = 0, count = batch->weight ? 0 : batch->count; i < count; i++)
+    multiples_check(&counting->multiples, latency, batch->count);
+#pragma GCC unroll 4
+    for (size_t i = 0; i < plain; i++)
         counts[member_of[labels[i]] * CELLS + cell_of(latency[i])]++;
     for (size_t i = 0; batch->weight && i < batch->count; i++)
         counts[member_of[labels[i]] * CELLS + cell_of(latency[i])] += batch->weight[i];
@@ -111,9 +118,10 @@ VECTOR_TWINS(count_cells, (void *context, unsigned worker, const struct batch *b
 
 static void keep_if_open(struct counting *counting, struct target target)
 {
+    uint64_t last = target.range.low + ((UINT64_C(1) << target.range.bits) - 1);
     if (target.range.bits == 0)
         *target.result = (int64_t)target.range.low;
-    else
+    else if (!multiples_only_one(&counting->multiples, target.range.low, last, target.result))
         *ARRAY_PUSH(&counting->targets) = target;
 }
 
@@ -214,6 +222,18 @@ static ALWAYS_INLINE void feed_probe(struct probe *probes, size_t number, int64_
     }
 }
 
+/* Lists the places of the values from `floor` up, and returns how many there are. */
+static size_t list_from(int64_t floor, const int64_t *values, size_t count, uint32_t *places)
+{
+    size_t listed = 0;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < count; i++) {
+        places[listed] = (uint32_t)i;
+        listed += (uint64_t)values[i] >= (uint64_t)floor;
+    }
+    return listed;
+}
+
 static ALWAYS_INLINE void count_in_probes(void *context, unsigned worker, const struct batch *batch)
 {
     struct counting *counting = context;
@@ -225,9 +245,11 @@ static ALWAYS_INLINE void count_in_probes(void *context, unsigned worker, const 
     /* Hits come at random, so they are listed without a branch and handled afterwards. */
     uint32_t hits[CHUNK_ROWS];
     size_t hit_count = 0;
-    for (size_t i = 0, count = batch->count; i < count; i++) {
-        uint32_t number = first_probe[member_of[labels[i]] * CELLS + cell_of(latency[i])];
-        hits[hit_count] = number << 16 | (uint32_t)i;
+    for (size_t i = 0, count = list_from(counting->floor, latency, batch->count, hits); i < count;
+         i++) {
+        uint32_t row = hits[i];
+        uint32_t number = first_probe[member_of[labels[row]] * CELLS + cell_of(latency[row])];
+        hits[hit_count] = number << 16 | row;
         hit_count += number != 0;
     }
     int64_t *counts = counts_of(counting, worker);
@@ -261,8 +283,12 @@ static void further_pass(struct counting *counting)
     counting->probe_count = 1;
     counting->first_probe = xcalloc(table_cells(counting), sizeof(uint16_t));
     counting->counts_length = 0;
-    for (size_t i = 0; i < open; i++)
-        counting->targets.items[i].probe = probe_for(counting, &counting->targets.items[i]);
+    counting->floor = INT64_MAX;
+    for (struct target *target = counting->targets.items; target < counting->targets.items + open;
+         target++) {
+        target->probe = probe_for(counting, target);
+        counting->floor = MIN(counting->floor, (int64_t)target->range.low);
+    }
     view_scan(counting->query->view, &(struct scan){.parallel = true,
                                                     .group_of = counting->query->narrow_to,
                                                     .visit = count_in_probes_fastest,
@@ -296,6 +322,7 @@ void resolve_by_counting(const struct rank_query *query, const uint32_t *members
                          int64_t *ranks)
 {
     struct counting counting = {query, members, count, index_members(query, members, count)};
+    multiples_init(&counting.multiples, query->view->store->resolution);
     first_pass(&counting, ranks);
     while (counting.targets.count > 0)
         further_pass(&counting);

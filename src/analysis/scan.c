@@ -110,6 +110,14 @@ static enum overlap overlap_of(const struct walk *walk, const struct chunk *chun
     return range.low >= low && range.high <= high ? INSIDE : PARTLY;
 }
 
+static bool selects_whole(const struct walk *walk, const struct chunk *chunk)
+{
+    const struct view *view = walk->view;
+    return overlap_of(walk, chunk, COLUMN_LATENCY, view->min, view->max) == INSIDE &&
+           overlap_of(walk, chunk, COLUMN_END, view->from, view->to) == INSIDE &&
+           !may_hold(walk, chunk, false);
+}
+
 /* Unpacks the labels and returns how many rows are selected; unless all are, `kept` lists them. */
 static size_t select_rows(const struct walk *walk, struct workspace *space,
                           const struct chunk *chunk)
@@ -120,7 +128,7 @@ static size_t select_rows(const struct walk *walk, struct workspace *space,
     if (latency == OUTSIDE || time == OUTSIDE || !may_hold(walk, chunk, true))
         return 0;
     chunk_unpack_labels(chunk, space->labels);
-    if (latency == INSIDE && time == INSIDE && !may_hold(walk, chunk, false))
+    if (selects_whole(walk, chunk))
         return chunk->count;
     size_t kept = keep_selected(walk, space, chunk->count);
     if (kept > 0 && latency == PARTLY)
@@ -154,6 +162,9 @@ static void visit_chunk(struct walk *walk, size_t index, unsigned worker)
         MAX(walk->scan->skip_below, walk->scan->floors ? walk->scan->floors[worker] : 0);
     if (chunk_column(chunk, COLUMN_LATENCY)->high < floor ||
         (walk->scan->required & ~chunk->present))
+        return;
+    if (walk->scan->skim && selects_whole(walk, chunk) &&
+        walk->scan->skim(walk->scan->context, worker, chunk))
         return;
     struct workspace *space = workspace_of(walk, worker);
     struct batch batch = {.count = select_rows(walk, space, chunk), .sequence = index};

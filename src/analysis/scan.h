@@ -53,6 +53,9 @@ struct scan {
     const int64_t *floors; /* if given, the same for each worker; its visits may raise it */
     /* If given, events are visited only if their set is in one of a grouping's groups. */
     const uint32_t *group_of;
+    /* If given, it is offered each chunk whose rows are all selected, and returns true if the
+     * chunk's ranges were all that it needed. */
+    bool (*skim)(void *context, unsigned worker, const struct chunk *chunk);
     void (*visit)(void *context, unsigned worker, const struct batch *batch);
     void *context;
 };

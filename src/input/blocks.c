@@ -179,6 +179,8 @@ static void process(struct pipeline *pipeline, struct block *block, void *scratc
             source_report_progress(pipeline->lines->source, block->offset);
     }
     pass_turn(pipeline);
+    if (pipeline->parser->tidy)
+        pipeline->parser->tidy(pipeline->context, scratch);
 }
 
 static void free_scratch(const struct block_parser *parser, void *scratch)
@@ -212,7 +214,10 @@ static void run_line_by_line(struct lines *lines, const struct block_parser *par
     void *scratch = xcalloc(1, parser->scratch_size);
     for (struct span line; lines_next_raw(lines, &line);) {
         parser->tokenise(context, scratch, line);
-        if (!parser->consume(context, scratch, line))
+        bool go_on = parser->consume(context, scratch, line);
+        if (parser->tidy)
+            parser->tidy(context, scratch);
+        if (!go_on)
             break;
     }
     free_scratch(parser, scratch);

@@ -42,6 +42,9 @@ struct block_parser {
     /* Runs for one block at a time, in file order, after its tokenise. False stops reading. */
     bool (*consume)(void *context, void *scratch, struct span block);
     void (*release)(void *scratch); /* frees what the scratch area points to; may be NULL */
+    /* Runs after consume, at the same time as other calls, for work that needs no order. May be
+     * NULL. */
+    void (*tidy)(void *context, void *scratch);
 };
 
 /* Runs the parser over all that lines_next has not yet given out. The parser counts lines. */

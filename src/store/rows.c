@@ -10,8 +10,17 @@
 
 static ALWAYS_INLINE void find_range(const int64_t *values, size_t count, struct packed_column *out)
 {
-    int64_t low = INT64_MAX, high = INT64_MIN;
-    for (size_t i = 0; i < count; i++) {
+    /* Four quarters at once, so that no comparison waits for the one before. */
+    int64_t low = values[count - 1], high = low;
+    size_t quarter = count / 4;
+    for (size_t i = 0; i < quarter; i++) {
+        int64_t a = values[i], b = values[quarter + i], c = values[2 * quarter + i],
+                d = values[3 * quarter + i];
+        int64_t least = MIN(MIN(a, b), MIN(c, d)), most = MAX(MAX(a, b), MAX(c, d));
+        low = MIN(low, least);
+        high = MAX(high, most);
+    }
+    for (size_t i = 4 * quarter; i < count; i++) {
         low = MIN(low, values[i]);
         high = MAX(high, values[i]);
     }
@@ -100,6 +109,7 @@ static size_t slab_bytes(size_t index)
 static void *allocate(struct rows *rows, size_t size)
 {
     size = (size + 15) / 16 * 16;
+    pthread_mutex_lock(&rows->slab_lock);
     if (size > rows->slab_left) {
         size_t bytes = rows->slab_left = slab_bytes(rows->slabs.count);
         *ARRAY_PUSH(&rows->slabs) = (struct slab){pages_alloc(bytes), bytes};
@@ -107,30 +117,63 @@ static void *allocate(struct rows *rows, size_t size)
     const struct slab *last = &rows->slabs.items[rows->slabs.count - 1];
     char *memory = last->bytes + last->size - rows->slab_left;
     rows->slab_left -= size;
+    pthread_mutex_unlock(&rows->slab_lock);
     return memory;
+}
+
+static void pack(struct rows *rows, struct chunk *chunk, int64_t *const *columns)
+{
+    struct packed_column *packed = chunk->packed;
+    for (uint64_t left = chunk->present; left; left &= left - 1, packed++) {
+        const int64_t *values = columns[__builtin_ctzll(left)];
+        find_range_fastest(values, chunk->count, packed);
+        void *offsets = allocate(rows, (size_t)chunk->count * packed->width);
+        narrow_fastest(values, chunk->count, packed, offsets);
+        packed->offsets = offsets;
+    }
+}
+
+/* The backlog's own arrays become the staging ones. */
+static void leave_to(struct backlog *backlog, struct rows *rows, struct chunk *chunk)
+{
+    backlog->chunk = chunk;
+    for (uint64_t left = chunk->present; left; left &= left - 1) {
+        int which = __builtin_ctzll(left);
+        int64_t *spare = backlog->columns[which];
+        backlog->columns[which] = rows->staged[which];
+        rows->staged[which] = spare;
+    }
 }
 
 void rows_seal(struct rows *rows, uint32_t input)
 {
-    size_t count = rows->staged_count;
-    if (count == 0)
+    if (rows->staged_count == 0)
         return;
     size_t columns = (size_t)__builtin_popcountll(rows->staged_columns);
     struct chunk *chunk = allocate(rows, sizeof *chunk + columns * sizeof *chunk->packed);
-    *chunk = (struct chunk){(uint32_t)count, input, rows->count, rows->staged_columns};
-    struct packed_column *packed = chunk->packed;
-    for (uint64_t left = chunk->present; left; left &= left - 1, packed++) {
-        const int64_t *values = rows->staged[__builtin_ctzll(left)];
-        find_range_fastest(values, count, packed);
-        void *offsets = allocate(rows, count * packed->width);
-        narrow_fastest(values, count, packed, offsets);
-        packed->offsets = offsets;
-    }
+    *chunk = (struct chunk){rows->staged_count, input, rows->count, rows->staged_columns};
+    if (rows->backlog && !rows->backlog->chunk)
+        leave_to(rows->backlog, rows, chunk);
+    else
+        pack(rows, chunk, rows->staged);
     *ARRAY_PUSH(&rows->chunks) = chunk;
-    rows->count += (int64_t)count;
+    rows->count += chunk->count;
     rows->present |= chunk->present;
     rows->staged_count = 0;
     rows->staged_columns = 0;
+}
+
+void rows_pack_backlog(struct rows *rows, struct backlog *backlog)
+{
+    if (backlog->chunk)
+        pack(rows, backlog->chunk, backlog->columns);
+    backlog->chunk = NULL;
+}
+
+void backlog_free(struct backlog *backlog)
+{
+    for (size_t i = 0; i < COLUMN_LIMIT; i++)
+        free(backlog->columns[i]);
 }
 
 void rows_free(struct rows *rows)

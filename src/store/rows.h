@@ -2,6 +2,7 @@
  * smallest value, in as few bytes as they need, so a constant or unused column costs nothing. */
 #pragma once
 
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -49,6 +50,13 @@ struct slab {
     size_t size;
 };
 
+/* A chunk whose packing is put off, so that a reader can do it while another thread adds rows.
+ * Zero-initialise. */
+struct backlog {
+    struct chunk *chunk;
+    int64_t *columns[COLUMN_LIMIT];
+};
+
 /* Zero-initialise. */
 struct rows {
     ARRAY(struct chunk *) chunks;
@@ -58,9 +66,11 @@ struct rows {
     int64_t *staged[COLUMN_LIMIT]; /* rows on their way into a chunk */
     uint64_t staged_columns;
     uint32_t staged_count;
+    struct backlog *backlog; /* if set, it takes the next chunk; read none until that is packed */
 
     ARRAY(struct slab) slabs; /* the chunks' memory */
     size_t slab_left;         /* bytes free at the end of the last */
+    pthread_mutex_t slab_lock;
 };
 
 /* The staging array of a column, set to ABSENT on its first use in a chunk. */
@@ -74,6 +84,9 @@ static inline void rows_set(struct rows *rows, uint32_t row, column which, int64
 
 /* Packs the staged rows, if any, into a new chunk. */
 void rows_seal(struct rows *rows, uint32_t input);
+/* May run on any thread, beside additions. */
+void rows_pack_backlog(struct rows *rows, struct backlog *backlog);
+void backlog_free(struct backlog *backlog);
 /* Leaves `rows` empty and ready for use. */
 void rows_free(struct rows *rows);
 
