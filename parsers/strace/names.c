@@ -3,9 +3,13 @@
 #include "base/pages.h"
 #include "parsers/strace/arguments.h"
 
+/* A thread counts as young until so many sets are newer than its own. */
+#define YOUNG_THREAD_SETS 64
+
 struct names *names_new(struct labels *labels)
 {
-    struct names *names = pages_alloc(sizeof *names);
+    struct names *names = xcalloc(1, sizeof *names);
+    names->caches = pages_alloc(sizeof *names->caches);
     names->labels = labels;
     names->fd_dimension = labels_dimension(labels, SPAN("fd"));
     return names;
@@ -14,7 +18,8 @@ struct names *names_new(struct labels *labels)
 void names_free(struct names *names)
 {
     buffer_free(&names->scratch);
-    pages_free(names, sizeof *names);
+    pages_free(names->caches, sizeof *names->caches);
+    free(names);
 }
 
 /* Takes each leading ".." off *name and a folder off *base: find(1) climbs back that way, and its
@@ -55,7 +60,7 @@ static value_id intern(struct names *names, dimension dim, value_id folder, stru
 /* The newer of two places for a text, which share a cache line. */
 static struct cached_text *entry_for(struct names *names, value_id folder, uint32_t hash)
 {
-    return &names->texts[(hash + folder * 0x9e3779b1U) * 2 % TEXT_CACHE_SIZE];
+    return &names->caches->texts[(hash + folder * 0x9e3779b1U) * 2 % TEXT_CACHE_SIZE];
 }
 
 value_id name_text(struct names *names, dimension dim, value_id folder, struct hashed escaped)
@@ -86,6 +91,14 @@ value_id name_descriptor_number(struct names *names, int32_t fd)
     return labels_value(names->labels, names->fd_dimension, buffer_span(&names->scratch));
 }
 
+static set_id with_op(struct labels *labels, set_id set, uint32_t op)
+{
+    return labels_add_kind(labels, labels_with(labels, set, op / 2),
+                           op % 2 ? KIND_IDLE : KIND_WORK);
+}
+
+/* A short-lived process makes many sorts of call on few files, and an old one few on many. What
+ * there is less of comes first, which makes for fewer sets. */
 set_id make_row_set(struct names *names, struct cached_set *entry, set_id stem, uint32_t op,
                     value_id object)
 {
@@ -93,9 +106,8 @@ set_id make_row_set(struct names *names, struct cached_set *entry, set_id stem, 
     set_id set;
     if (op == NO_VALUE)
         set = labels_with(labels, stem, object);
-    else if (object == NO_VALUE)
-        set = labels_add_kind(labels, labels_with(labels, stem, op / 2),
-                              op % 2 ? KIND_IDLE : KIND_WORK);
+    else if (object == NO_VALUE || labels->set_count - stem <= YOUNG_THREAD_SETS)
+        set = with_op(labels, labels_with(labels, stem, object), op);
     else
         set = labels_with(labels, name_row(names, (struct row_labels){stem, op}), object);
     *entry = (struct cached_set){{stem, op, object}, set};

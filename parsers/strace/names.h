@@ -5,8 +5,8 @@
 #include "parsers/strace/record.h"
 #include "store/labels.h"
 
-#define TEXT_CACHE_SIZE (1 << 17)
-#define SET_CACHE_SIZE (1 << 18)
+#define TEXT_CACHE_SIZE (1 << 16)
+#define SET_CACHE_SIZE (1 << 17)
 #define SETS_AHEAD 8
 
 struct cached_text {
@@ -29,9 +29,14 @@ struct cached_set {
     set_id set;
 };
 
-struct names {
-    struct cached_set sets[SET_CACHE_SIZE + SETS_AHEAD];
+/* A huge page each. */
+struct name_caches {
+    struct cached_set sets[SET_CACHE_SIZE];
     struct cached_text texts[TEXT_CACHE_SIZE];
+};
+
+struct names {
+    struct name_caches *caches;
     value_id ops[SYSCALL_SLOTS];
     struct labels *labels;
     dimension fd_dimension;
@@ -53,8 +58,8 @@ static ALWAYS_INLINE set_id name_row(struct names *names, struct row_labels key)
 {
     /* Files are numbered as they turn up, so a walk over a tree reads this table in order. */
     uint32_t start = (key.stem * 0x9e3779b1U + key.op * 0x85ebca6bU) >> 14;
-    struct cached_set *entry = &names->sets[(start + key.object) % SET_CACHE_SIZE];
-    __builtin_prefetch(entry + SETS_AHEAD);
+    struct cached_set *entry = &names->caches->sets[(start + key.object) % SET_CACHE_SIZE];
+    __builtin_prefetch((const char *)entry + SETS_AHEAD * sizeof *entry);
     if (UNLIKELY(entry->key.stem != key.stem || entry->key.op != key.op ||
                  entry->key.object != key.object))
         return make_row_set(names, entry, key.stem, key.op, key.object);

@@ -29,13 +29,14 @@ static void plan_figures(struct studio *studio, struct artifacts *artifacts)
     bool buckets_only = scene->extent.events == 0 && scene->focus->store->buckets.count > 0;
     const struct figure figures[MAX_FIGURES] = {
         {"overview", draw_overview},
+        /* The slow ones first, so that no thread is left alone with one at the end. */
+        {"scatter", buckets_only ? NULL : draw_scatter},
+        {"operations", draw_operations},
+        {"percentiles", draw_percentiles},
         {"frequency", draw_frequency},
         {"intensity", draw_intensity},
         {"distributions", scene->focus->unit == UNIT_CYCLES ? draw_distributions : NULL},
         {"stages", scene->stages.parts.count > 0 ? draw_stages : NULL},
-        {"operations", draw_operations},
-        {"percentiles", draw_percentiles},
-        {"scatter", buckets_only ? NULL : draw_scatter},
     };
     for (size_t i = 0; i < MAX_FIGURES; i++) {
         if (!figures[i].draw)

@@ -88,15 +88,15 @@ static struct bin_total *measure_bins(const struct summary *summary, const struc
                                       const struct edges *edges)
 {
     size_t sets = summary->view->labels->set_count, bins = edges->count - 1, rest = leading->count;
-    struct grouping with_rest = {.count = rest + 1, .group_of = xcalloc(sets, sizeof(uint32_t))};
-    for (size_t set = 0; set < sets; set++)
-        with_rest.group_of[set] =
-            summary->focus->selected[set] ? MIN(leading->group_of[set], (uint32_t)rest) : NO_GROUP;
+    struct grouping with_rest = {.count = rest + 1, .index.narrow = xcalloc(sets, 1)};
+    for (set_id set = 0; set < sets; set++)
+        if (summary->focus->selected[set])
+            with_rest.index.narrow[set] = (uint8_t)(MIN(group_of(&leading->index, set), rest) + 1);
     struct bin_total *totals =
         group_histograms(summary->view, &with_rest, edges->items, edges->count);
     for (size_t i = 0; i < rest * bins; i++)
         totals[rest * bins + i % bins].count += totals[i].count;
-    free(with_rest.group_of);
+    grouping_drop_index(&with_rest);
     return totals;
 }
 

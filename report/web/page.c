@@ -58,27 +58,36 @@ static void add_warnings(struct buffer *out, const struct strings *warnings)
     document_free(&document);
 }
 
-void render_browser(struct buffer *out, const struct report *report,
-                    const struct document *document, const struct artifacts *figures)
+void draft_browser_data(struct buffer *draft, const struct report *report)
 {
-    struct buffer lead = {0}, sections = {0}, overview = {0}, data = {0};
+    render_payload(draft, report, PAGE_BYTES - FIXED_BYTES);
+}
+
+void render_browser(struct buffer *out, const struct report *report,
+                    const struct document *document, const struct artifacts *figures,
+                    struct buffer *draft)
+{
+    struct buffer lead = {0}, sections = {0}, overview = {0};
     add_sections(&lead, &sections, document);
     add_warnings(&lead, &report->summary->warnings);
     const struct buffer *png = figures ? artifacts_find(figures, "overview.png") : NULL;
     if (png)
         markup_picture(&overview, "Overview: findings, heat maps and the top of the table", png);
     size_t used = FIXED_BYTES + lead.length + sections.length + overview.length;
-    render_payload(&data, report, PAGE_BYTES - MIN(used, PAGE_BYTES));
+    if (draft->length == 0 || used + draft->length > PAGE_BYTES) {
+        buffer_clear(draft);
+        render_payload(draft, report, PAGE_BYTES - MIN(used, PAGE_BYTES));
+    }
 
     struct buffer body = {0}, style = {0}, scripts = {0};
     markup_fill(&body, web_browser_html,
                 (const struct slot[]){{"lead", buffer_text(&lead)},
                                       {"overview", buffer_text(&overview)},
                                       {"sections", buffer_text(&sections)},
-                                      {"data", buffer_text(&data)},
+                                      {"data", buffer_text(draft)},
                                       {"script", web_script},
                                       {0}});
-    buffer_free(&data);
+    buffer_free(draft);
     buffer_printf(&style, "%s%s", web_page_css, web_browser_css);
     buffer_puts(&scripts, "'sha256-");
     markup_base64(&scripts, web_script_digest, sizeof web_script_digest);

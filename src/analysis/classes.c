@@ -2,8 +2,8 @@
 
 /* Numbers the pairs (class, value) as they turn up. */
 struct numbering {
-    uint32_t *table; /* for few classes: by value * classes + class, the number plus 1 */
-    size_t classes;
+    uint32_t *table; /* for few classes: by class * values + value, the number plus 1 */
+    size_t values;
     struct map map;
     uint32_t count;
 };
@@ -11,7 +11,7 @@ struct numbering {
 static uint32_t number_pair(struct numbering *numbering, uint32_t former, value_id value)
 {
     if (numbering->table) {
-        uint32_t *entry = &numbering->table[(size_t)value * numbering->classes + former];
+        uint32_t *entry = &numbering->table[former * numbering->values + value];
         if (*entry == 0)
             *entry = ++numbering->count;
         return *entry - 1;
@@ -22,18 +22,43 @@ static uint32_t number_pair(struct numbering *numbering, uint32_t former, value_
     return (uint32_t)*entry - 1;
 }
 
+static struct numbering numbering_new(const struct labels *labels, size_t classes)
+{
+    struct numbering numbering = {.values = labels->value_count};
+    if (classes <= KIND_COUNT)
+        numbering.table = xcalloc(labels->value_count * classes, sizeof *numbering.table);
+    return numbering;
+}
+
+/* Returns how many numbers it gave. */
+static size_t numbering_end(struct numbering *numbering)
+{
+    free(numbering->table);
+    map_free(&numbering->map);
+    return numbering->count;
+}
+
+/* The first dimension's values give way to the classes, so that there is only one array. */
+static struct classes first_split(const struct view *view, dimension dim, bool by_kind)
+{
+    const struct labels *labels = view->labels;
+    uint32_t *of_set = labels_get_all(labels, dim);
+    struct numbering numbering = numbering_new(labels, by_kind ? KIND_COUNT : 1);
+    for (size_t set = 0; set < labels->set_count; set++)
+        of_set[set] = view->selected[set]
+                          ? number_pair(&numbering, by_kind ? labels->kinds[set] : 0, of_set[set])
+                          : NO_GROUP;
+    return (struct classes){of_set, NULL, numbering_end(&numbering)};
+}
+
 static void split_by(struct classes *classes, const struct labels *labels, dimension dim)
 {
     value_id *values = labels_get_all(labels, dim);
-    struct numbering numbering = {.classes = classes->count};
-    if (classes->count <= KIND_COUNT)
-        numbering.table = xcalloc(labels->value_count * classes->count, sizeof *numbering.table);
+    struct numbering numbering = numbering_new(labels, classes->count);
     for (size_t set = 0; set < labels->set_count; set++)
         if (classes->of_set[set] != NO_GROUP)
             classes->of_set[set] = number_pair(&numbering, classes->of_set[set], values[set]);
-    classes->count = numbering.count;
-    free(numbering.table);
-    map_free(&numbering.map);
+    classes->count = numbering_end(&numbering);
     free(values);
 }
 
@@ -41,21 +66,21 @@ struct classes classify_sets(const struct view *view, const dimension *dims, siz
                              bool by_kind)
 {
     const struct labels *labels = view->labels;
-    struct classes classes = {xreallocarray(NULL, labels->set_count, sizeof(uint32_t)), NULL, 0};
-    uint32_t of_kind[KIND_COUNT] = {0};
-    for (size_t set = 0; set < labels->set_count; set++) {
-        uint32_t *number = &of_kind[by_kind ? labels->kinds[set] : 0];
-        if (view->selected[set] && *number == 0)
-            *number = (uint32_t)++classes.count;
-        classes.of_set[set] = view->selected[set] ? *number - 1 : NO_GROUP;
-    }
-    for (size_t i = 0; i < dim_count; i++)
+    /* No set has a value in DIM_NONE. */
+    struct classes classes = first_split(view, dim_count > 0 ? dims[0] : DIM_NONE, by_kind);
+    for (size_t i = 1; i < dim_count; i++)
         split_by(&classes, labels, dims[i]);
     classes.examples = xcalloc(classes.count, sizeof *classes.examples);
     for (size_t set = 0; set < labels->set_count; set++)
         if (classes.of_set[set] != NO_GROUP)
             classes.examples[classes.of_set[set]] = (set_id)set;
     return classes;
+}
+
+struct classes classify_threads(const struct view *view)
+{
+    bool one_input = view->labels->values_in[DIM_INPUT] == 1;
+    return classify_sets(view, (dimension[]){DIM_INPUT, DIM_TID} + one_input, 2 - one_input, false);
 }
 
 void classes_free(struct classes *classes)

@@ -12,4 +12,6 @@ struct classes {
 /* Classes are numbered in the order of their first sets, and need not have any rows. */
 struct classes classify_sets(const struct view *view, const dimension *dims, size_t dim_count,
                              bool by_kind);
+/* By input and `tid`. */
+struct classes classify_threads(const struct view *view);
 void classes_free(struct classes *classes);

@@ -79,7 +79,7 @@ static void count_timers(void *context, unsigned worker, const struct batch *bat
     const struct labels *labels = timers->groups->labels;
     for (size_t row = 0; row < batch->count; row++) {
         set_id set = batch->labels[row];
-        uint32_t group = timers->groups->group_of[set];
+        uint32_t group = group_of(&timers->groups->index, set);
         if (group != NO_GROUP &&
             (batch_value(batch, COLUMN_READY, row) == 0 ||
              strstr(labels_text(labels, timers->ops[set]), "nanosleep") ||

@@ -1,7 +1,5 @@
 #include "analysis/cube_census.h"
 
-#include <float.h>
-
 #define SAMPLE_ROWS 24000
 /* Rows between fetching a set's score and adding to it, for when there are millions of sets. */
 #define LOOK_AHEAD 32
@@ -10,8 +8,8 @@
 
 struct tally {
     struct cube_census *census;
-    double per_time[KIND_COUNT], per_count[KIND_COUNT];
-    double *scores; /* by set_id */
+    float per_time[KIND_COUNT], per_count[KIND_COUNT];
+    float *scores; /* by set_id; they only rank, so need few digits */
     size_t until_sample;
 };
 
@@ -49,14 +47,14 @@ static void score_sets(void *context, unsigned worker, const struct batch *batch
         set_id soon = batch->labels[MIN(row + LOOK_AHEAD, batch->count - 1)];
         __builtin_prefetch(&tally->scores[soon]);
         __builtin_prefetch(&kinds[soon]);
-        tally->scores[set] += (double)batch_sum(batch, row) * tally->per_time[kinds[set]] +
-                              (double)batch_weight(batch, row) * tally->per_count[kinds[set]];
+        tally->scores[set] += (float)batch_sum(batch, row) * tally->per_time[kinds[set]] +
+                              (float)batch_weight(batch, row) * tally->per_count[kinds[set]];
     }
     take_sample(tally, batch);
 }
 
 /* Hands each set's score to its value and its stem. The caller frees the result. */
-static float *score_values(struct cube_census *census, double *set_scores)
+static float *score_values(struct cube_census *census, float *set_scores)
 {
     const struct labels *labels = census->summary->view->labels;
     float *scores = xcalloc(labels->value_count, sizeof *scores);
@@ -65,7 +63,7 @@ static float *score_values(struct cube_census *census, double *set_scores)
             continue;
         census->used[set] = true;
         set_scores[labels->links[set].parent] += set_scores[set];
-        scores[labels->links[set].value] += MAX((float)set_scores[set], FLT_MIN);
+        scores[labels->links[set].value] += set_scores[set];
     }
 
     const struct findings *findings = &census->summary->findings;
@@ -130,10 +128,10 @@ struct cube_census *cube_census_take(const struct summary *summary, size_t limit
     census->used = xcalloc(labels->set_count, sizeof *census->used);
     census->sample_step = 1 + (summary->extent.events + summary->extent.buckets) / SAMPLE_ROWS;
 
-    struct tally tally = {census, .scores = xcalloc(labels->set_count, sizeof(double))};
+    struct tally tally = {census, .scores = xcalloc(labels->set_count, sizeof(float))};
     for (size_t kind = 0; kind < KIND_COUNT; kind++) {
-        tally.per_time[kind] = 1 / (double)MAX(1, summary->totals->totals[kind].sum);
-        tally.per_count[kind] = 1 / (double)MAX(1, summary->totals->totals[kind].count);
+        tally.per_time[kind] = 1 / (float)MAX(1, summary->totals->totals[kind].sum);
+        tally.per_count[kind] = 1 / (float)MAX(1, summary->totals->totals[kind].count);
     }
     view_scan(
         summary->view,

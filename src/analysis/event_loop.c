@@ -19,7 +19,7 @@ struct watch {
     struct run *runs; /* by thread */
     struct spin longest;
     const uint8_t *is_wait; /* by set_id */
-    const value_id *error;  /* by set_id */
+    const uint8_t *failed; /* by set_id */
 };
 
 static bool is_loop_wait(const char *op, const void *unused)
@@ -72,7 +72,7 @@ static void follow_ready_waits(void *context, unsigned worker, const struct batc
         if (watch->is_wait[labels])
             note_run(watch, labels, latency < loop_edges[1], batch->end[i] - latency,
                      batch->end[i]);
-        else if (watch->error[labels] == NO_VALUE && batch_value(batch, COLUMN_BYTES, i) != 0)
+        else if (!watch->failed[labels] && batch_value(batch, COLUMN_BYTES, i) != 0)
             watch->runs[watch->thread_of[labels]].length = 0;
     }
 }
@@ -81,7 +81,7 @@ static void follow_ready_waits(void *context, unsigned worker, const struct batc
 static struct spin find_spin(struct watch *watch, const struct view *view, column needed,
                              void (*visit)(void *, unsigned, const struct batch *))
 {
-    struct classes threads = classify_sets(view, (dimension[]){DIM_INPUT, DIM_TID}, 2, false);
+    struct classes threads = classify_threads(view);
     watch->thread_of = threads.of_set;
     watch->runs = xcalloc(threads.count, sizeof *watch->runs);
     watch->longest = (struct spin){0};
@@ -106,10 +106,10 @@ static struct spin find_ready_spin(const struct view *waits)
     whole->to = waits->to;
     whole->min = waits->min;
     whole->max = waits->max;
-    value_id *errors = labels_get_all(waits->labels, DIM_ERRNO);
-    struct watch watch = {.is_wait = waits->selected, .error = errors};
+    uint8_t *failed = labels_have(waits->labels, DIM_ERRNO);
+    struct watch watch = {.is_wait = waits->selected, .failed = failed};
     struct spin spin = find_spin(&watch, whole, COLUMN_BYTES, follow_ready_waits);
-    free(errors);
+    free(failed);
     view_free(whole);
     return spin;
 }

@@ -58,10 +58,10 @@ static void finding_free(struct finding *finding)
     free(finding->arguments);
 }
 
-struct findings findings_find(const struct view *view)
+struct findings findings_conclude(struct survey *survey)
 {
     struct candidates candidates = {0};
-    struct survey *survey = survey_take(view);
+    survey_sort(survey);
     detect(survey, &candidates);
     survey_free(survey);
 
@@ -75,6 +75,11 @@ struct findings findings_find(const struct view *view)
     }
     free(candidates.items);
     return findings;
+}
+
+struct findings findings_find(const struct view *view)
+{
+    return findings_conclude(survey_take(view));
 }
 
 void findings_free(struct findings *findings)

@@ -119,7 +119,7 @@ static void add_to_bins(void *context, unsigned worker, const struct batch *batc
     uint16_t bin_of[CHUNK_ROWS];
     locate_rows(&binning->locator, rows.latency, rows.count, bin_of);
     for (size_t i = 0; i < rows.count; i++) {
-        uint32_t group = grouping.group_of[rows.labels[i]];
+        uint32_t group = group_of(&grouping.index, rows.labels[i]);
         if (group >= grouping.count || (rows.buckets && !bucket_has_distribution(rows.buckets[i])))
             continue;
         struct bin_total *total = &totals[group * bins + bin_of[i]];
@@ -167,7 +167,7 @@ static void add_column(void *context, unsigned worker, const struct batch *batch
     if (!summing->sums[worker])
         summing->sums[worker] = xcalloc(summing->grouping->count, sizeof(int64_t));
     for (size_t i = 0; values && i < batch->count; i++) {
-        uint32_t group = summing->grouping->group_of[batch->labels[i]];
+        uint32_t group = group_of(&summing->grouping->index, batch->labels[i]);
         if (group != NO_GROUP)
             add_saturating(&summing->sums[worker][group], MAX(values[i], 0));
     }
@@ -181,7 +181,7 @@ int64_t *group_column_sums(const struct view *view, const struct grouping *group
                                        .columns = COLUMN_BIT(which),
                                        .required = COLUMN_BIT(which),
                                        .parallel = true,
-                                       .group_of = grouping->group_of,
+                                       .within = &grouping->index,
                                        .visit = add_column,
                                        .context = &summing});
     for (size_t worker = 1; worker < MAX_WORKERS; worker++) {

@@ -87,20 +87,11 @@ static void tally(void *context, unsigned worker, const struct batch *batch)
     }
 }
 
-static uint8_t *find_failed_sets(const struct labels *labels)
-{
-    uint8_t *failed = xcalloc(labels->set_count, 1);
-    for (size_t set = 1; labels->values_in[DIM_ERRNO] > 0 && set < labels->set_count; set++)
-        failed[set] = failed[labels->links[set].parent] ||
-                      labels->value_dimensions[labels->links[set].value] == DIM_ERRNO;
-    return failed;
-}
-
 /* A group for each class, with figures but no key. The caller frees them. */
 static struct group *tally_classes(const struct view *view, const struct classes *classes)
 {
     struct tallying tallying = {view, classes->of_set, classes->count,
-                                find_failed_sets(view->labels)};
+                                labels_have(view->labels, DIM_ERRNO)};
     view_scan(view, &(struct scan){.columns = COLUMN_BIT(COLUMN_SELF),
                                    .parallel = classes->count <= MANY_CLASSES,
                                    .visit = tally,
@@ -215,6 +206,17 @@ static void permute(struct group *groups, uint32_t *places, size_t count)
     }
 }
 
+/* Takes over `groups`, which has one for each of `sets`. */
+static struct group_index index_from(uint32_t *groups, size_t sets, size_t group_count)
+{
+    if (group_count > MAX_NARROW_GROUPS)
+        return (struct group_index){.wide = groups};
+    uint8_t *narrow = (uint8_t *)groups;
+    for (size_t set = 0; set < sets; set++)
+        narrow[set] = (uint8_t)(groups[set] + 1);
+    return (struct group_index){.narrow = xreallocarray(narrow, sets, 1)};
+}
+
 /* Puts the first `ranked` classes in order as the grouping's groups, and adds all to its totals.
  * The grouping takes the classes over. */
 static void order_groups(struct grouping *grouping, struct classes *classes, size_t ranked)
@@ -245,7 +247,7 @@ static void order_groups(struct grouping *grouping, struct classes *classes, siz
     permute(grouping->groups, places, classes->count);
     grouping->groups = xreallocarray(grouping->groups, grouping->count, sizeof(struct group));
     free(places);
-    grouping->group_of = classes->of_set;
+    grouping->index = index_from(classes->of_set, labels->set_count, grouping->count);
     free(classes->examples);
     for (size_t kind = 0; kind < KIND_COUNT; kind++)
         if (grouping->totals[kind].count == 0)
@@ -305,8 +307,9 @@ struct grouping *group_rows_and_kinds(const struct view *view, const struct grou
 
 void grouping_drop_index(struct grouping *grouping)
 {
-    free(grouping->group_of);
-    grouping->group_of = NULL;
+    free(grouping->index.wide);
+    free(grouping->index.narrow);
+    grouping->index = (struct group_index){0};
 }
 
 void grouping_free(struct grouping *grouping)
@@ -314,7 +317,7 @@ void grouping_free(struct grouping *grouping)
     if (!grouping)
         return;
     free(grouping->groups);
-    free(grouping->group_of);
+    grouping_drop_index(grouping);
     free(grouping->values);
     free(grouping->lows);
     free(grouping->highs);

@@ -58,6 +58,20 @@ struct group_query {
 
 #define NO_GROUP UINT32_MAX
 
+/* Each label set's group. One of the arrays is set: there may be millions of sets, and few groups
+ * need only a byte for each. */
+struct group_index {
+    uint32_t *wide;
+    uint8_t *narrow; /* the group plus 1, so 0 for NO_GROUP */
+};
+
+#define MAX_NARROW_GROUPS UINT8_MAX
+
+static inline uint32_t group_of(const struct group_index *index, set_id set)
+{
+    return index->narrow ? index->narrow[set] - UINT32_C(1) : index->wide[set];
+}
+
 struct grouping {
     const struct labels *labels;
     struct group_query query;
@@ -65,7 +79,7 @@ struct grouping {
     size_t count;
     size_t count_before_limit;
     struct figures totals[KIND_COUNT]; /* of all groups, those beyond the limit too */
-    uint32_t *group_of;                /* by set_id: an index in `groups`, or NO_GROUP */
+    struct group_index index;
     int64_t *values, *lows, *highs;    /* read them through the functions below */
     size_t per_group;                  /* in each of those */
 };
@@ -75,7 +89,7 @@ struct grouping *group_rows(const struct view *view, const struct group_query *q
 struct grouping *group_rows_and_kinds(const struct view *view, const struct group_query *query,
                                       struct grouping **kinds);
 void grouping_free(struct grouping *grouping);
-/* Frees group_of, which is as long as the list of all label sets, where nobody will need it. */
+/* Frees the index, which is as long as the list of all label sets, where nobody will need it. */
 void grouping_drop_index(struct grouping *grouping);
 
 /* By position in the query's list, or by value (which must be in the list). */

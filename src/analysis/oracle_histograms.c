@@ -51,7 +51,7 @@ static void count_buckets(void *context, unsigned worker, const struct batch *ba
     const struct grouping *events = histograms->events;
     for (size_t row = 0; row < batch->count; row++) {
         const struct bucket *bucket = batch->buckets[row];
-        uint32_t group = events->group_of[bucket->labels];
+        uint32_t group = group_of(&events->index, bucket->labels);
         if (group == NO_GROUP || bucket->count == 0)
             continue;
         const char *source = labels_text_of(events->labels, bucket->labels, counting->source);
@@ -69,7 +69,7 @@ static void count_waits(void *context, unsigned worker, const struct batch *batc
         counting->bins[worker] = xcalloc(events->count * BOUND_OPEN, sizeof(struct bin_total));
     struct bin_total *bins = counting->bins[worker];
     for (size_t row = 0, count = batch->count; row < count; row++) {
-        size_t group = events->group_of[batch->labels[row]];
+        size_t group = group_of(&events->index, batch->labels[row]);
         int64_t latency = batch->latency[row];
         if (group != NO_GROUP) {
             struct bin_total *bin = &bins[group * BOUND_OPEN + bound_above(latency)];

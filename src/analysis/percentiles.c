@@ -35,8 +35,8 @@ static int64_t *resolve_side(const struct view *view, struct grouping *grouping,
 {
     int64_t *ranks = wanted_ranks(grouping);
     struct rank_query query = {
-        view, grouping->group_of, grouping->groups, grouping->count, grouping->per_group, side};
-    query.narrow_to = grouping->count < grouping->count_before_limit ? grouping->group_of : NULL;
+        view, &grouping->index, grouping->groups, grouping->count, grouping->per_group, side};
+    query.within = grouping->count < grouping->count_before_limit ? &grouping->index : NULL;
     if (kinds)
         kinds->values = wanted_ranks(kinds);
     for (size_t i = 0; kinds && i < kinds->count; i++)

@@ -63,7 +63,7 @@ static void count_rows(void *context, unsigned worker, const struct batch *batch
     (void)worker;
     const struct gathering *gathering = context;
     for (size_t i = 0; i < batch->count; i++) {
-        uint32_t group = gathering->query->group_of[batch->labels[i]];
+        uint32_t group = group_of(gathering->query->index, batch->labels[i]);
         if (group != NO_GROUP)
             gathering->cursors[group] += batch_weight(batch, i) > 0;
     }
@@ -88,7 +88,7 @@ static void gather(void *context, unsigned worker, const struct batch *batch)
     int64_t sides[CHUNK_ROWS];
     const int64_t *latency = side_latencies(batch, gathering->query->side, sides);
     for (size_t i = 0; i < batch->count; i++) {
-        uint32_t group = gathering->query->group_of[batch->labels[i]];
+        uint32_t group = group_of(gathering->query->index, batch->labels[i]);
         if (group != NO_GROUP && gathering->cursors[group] != NOT_GATHERED &&
             batch_weight(batch, i) > 0)
             gathering->items[gathering->cursors[group]++] =
@@ -110,7 +110,7 @@ static size_t gather_round(struct gathering *gathering, const size_t *rows, size
         return end;
     gathering->items = xreallocarray(NULL, used, sizeof *gathering->items);
     view_scan(query->view,
-              &(struct scan){.group_of = query->narrow_to, .visit = gather, .context = gathering});
+              &(struct scan){.within = query->within, .visit = gather, .context = gathering});
     for (size_t group = first; group < end; group++) {
         for (size_t i = 0; rows[group] > 0 && i < query->per_group; i++) {
             int64_t *rank = &ranks[group * query->per_group + i];

@@ -12,12 +12,12 @@ enum bucket_side { SIDE_MIDDLE, SIDE_LOW, SIDE_HIGH };
 
 struct rank_query {
     const struct view *view;
-    const uint32_t *group_of; /* by set_id; NO_GROUP is passed over */
+    const struct group_index *index; /* NO_GROUP is passed over */
     const struct group *groups;
     size_t group_count;
     size_t per_group; /* the percentiles, and for buckets the minimum and the maximum */
     enum bucket_side side;
-    const uint32_t *narrow_to; /* group_of, if that leaves out rows of the view; else NULL */
+    const struct group_index *within; /* the index, if that leaves out rows of the view; else NULL */
     /* Optional: by kind, per_group ranks within all groups of that kind together, or NULL for a
      * kind that has none. Only where can_resolve_wholes says so. */
     int64_t *wholes[KIND_COUNT];

@@ -166,7 +166,7 @@ static void first_pass(struct counting *counting, int64_t *ranks)
     const struct rank_query *query = counting->query;
     counting->counts_length = table_cells(counting);
     view_scan(query->view, &(struct scan){.parallel = true,
-                                          .group_of = query->narrow_to,
+                                          .within = query->within,
                                           .visit = count_cells_fastest,
                                           .context = counting});
     add_up_wholes(counting);
@@ -290,7 +290,7 @@ static void further_pass(struct counting *counting)
         counting->floor = MIN(counting->floor, (int64_t)target->range.low);
     }
     view_scan(counting->query->view, &(struct scan){.parallel = true,
-                                                    .group_of = counting->query->narrow_to,
+                                                    .within = counting->query->within,
                                                     .visit = count_in_probes_fastest,
                                                     .context = counting});
     counting->targets.count = 0;
@@ -311,9 +311,10 @@ static uint8_t *index_members(const struct rank_query *query, const uint32_t *me
     memset(of_group, (int)count, query->group_count);
     for (size_t i = 0; i < count; i++)
         of_group[members[i]] = (uint8_t)i;
-    for (size_t set = 0; set < sets; set++)
-        of_set[set] =
-            query->group_of[set] == NO_GROUP ? (uint8_t)count : of_group[query->group_of[set]];
+    for (set_id set = 0; set < sets; set++) {
+        uint32_t group = group_of(query->index, set);
+        of_set[set] = group == NO_GROUP ? (uint8_t)count : of_group[group];
+    }
     free(of_group);
     return of_set;
 }

@@ -229,18 +229,18 @@ static void visit_buckets(struct walk *walk)
 }
 
 /* The view's sets that are in a group. The caller frees the result. */
-static uint8_t *select_grouped(const struct view *view, const uint32_t *group_of)
+static uint8_t *select_grouped(const struct view *view, const struct group_index *index)
 {
     uint8_t *selected = xmalloc(view->labels->set_count);
     for (size_t set = 0; set < view->labels->set_count; set++)
-        selected[set] = view->selected[set] & (group_of[set] != NO_GROUP);
+        selected[set] = view->selected[set] & (group_of(index, (set_id)set) != NO_GROUP);
     return selected;
 }
 
 void view_scan(const struct view *view, const struct scan *scan)
 {
     const struct store *store = view->store;
-    uint8_t *grouped = scan->group_of ? select_grouped(view, scan->group_of) : NULL;
+    uint8_t *grouped = scan->within ? select_grouped(view, scan->within) : NULL;
     struct walk walk = {.view = view,
                         .scan = scan,
                         .rows = scan->rows == SCAN_UNMEASURED ? &store->unmeasured : &store->events,

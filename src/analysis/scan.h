@@ -36,6 +36,8 @@ static inline int64_t batch_value(const struct batch *batch, column which, size_
     return which < COLUMN_LIMIT && batch->columns[which] ? batch->columns[which][row] : ABSENT;
 }
 
+struct group_index;
+
 enum scan_rows { SCAN_MEASURED, SCAN_EVENTS, SCAN_BUCKETS, SCAN_UNMEASURED };
 
 struct scan {
@@ -52,7 +54,7 @@ struct scan {
     int64_t skip_below;
     const int64_t *floors; /* if given, the same for each worker; its visits may raise it */
     /* If given, events are visited only if their set is in one of a grouping's groups. */
-    const uint32_t *group_of;
+    const struct group_index *within;
     /* If given, it is offered each chunk whose rows are all selected, and returns true if the
      * chunk's ranges were all that it needed. */
     bool (*skim)(void *context, unsigned worker, const struct chunk *chunk);

@@ -29,8 +29,8 @@ struct series series_pick(const struct grouping *grouping, enum kind kind, size_
     for (size_t slot = 0; slot < series.count; slot++)
         slot_of_group[series.groups[slot]] = (uint8_t)slot;
     series.slot_of = xmalloc(grouping->labels->set_count);
-    for (size_t set = 0; set < grouping->labels->set_count; set++)
-        series.slot_of[set] = slot_of_group[MIN(grouping->group_of[set], grouping->count)];
+    for (set_id set = 0; set < grouping->labels->set_count; set++)
+        series.slot_of[set] = slot_of_group[MIN(group_of(&grouping->index, set), grouping->count)];
     free(slot_of_group);
     return series;
 }

@@ -88,6 +88,7 @@ static void list_unfinished(struct summary *summary)
 struct parts {
     struct summary *summary;
     const struct group_query *query;
+    struct survey *survey;
 };
 
 /* Findings end in a long stretch on one thread, which the figures fill. */
@@ -100,7 +101,7 @@ static void work_out_part(void *context, size_t part, unsigned worker)
         summary->extent = view_extent(summary->view);
         summary->groups = group_rows_and_kinds(summary->view, parts->query, &summary->totals);
     } else {
-        summary->findings = findings_find(summary->view);
+        summary->findings = findings_conclude(parts->survey);
     }
 }
 
@@ -114,7 +115,7 @@ struct summary *summary_new(const struct view *view, const struct group_query *q
     memcpy(full.by, query->by, sizeof full.by);
     full.by_count = query->by_count;
     parallel_for(view->workers, with_findings ? 2 : 1, work_out_part,
-                 &(struct parts){summary, &full});
+                 &(struct parts){summary, &full, with_findings ? survey_take(view) : NULL});
     summary->exact = summary->extent.buckets == 0;
     summary->unmeasured = view_count_unmeasured(view);
     list_unfinished(summary);

@@ -4,6 +4,9 @@
 #include "analysis/ranking.h"
 #include "analysis/scan.h"
 
+/* Of more threads, a pass over the rows follows only so many. */
+#define THREADS_AT_ONCE ((size_t)1 << 18)
+
 struct thread {
     int64_t last_end;
     int64_t calls, inside[2]; /* work and idle */
@@ -14,7 +17,8 @@ struct thread {
 struct timeline {
     const struct labels *labels;
     const uint32_t *thread_of;
-    struct thread *threads;
+    struct thread *threads; /* from `first` on */
+    size_t first;
     struct ranking gaps;
 };
 
@@ -44,7 +48,10 @@ static void follow_threads(void *context, unsigned worker, const struct batch *b
     const uint8_t *kinds = timeline->labels->kinds;
     for (size_t i = 0, count = batch->count; i < count; i++) {
         set_id labels = batch->labels[i];
-        struct thread *thread = &timeline->threads[timeline->thread_of[labels]];
+        size_t place = timeline->thread_of[labels] - timeline->first;
+        if (UNLIKELY(place >= THREADS_AT_ONCE))
+            continue;
+        struct thread *thread = &timeline->threads[place];
         int64_t end = batch->end[i], latency = batch->latency[i], start = end - latency;
         if (LIKELY(thread->calls > 0 && !(new_thread && new_thread[i] > 0))) {
             int64_t gap = start - thread->last_end;
@@ -73,15 +80,11 @@ static struct view *timeline_view(const struct view *view)
     struct view *whole = view_new(store, view->workers);
     whole->from = view->from;
     whole->to = view->to;
-    bool *usable = xcalloc(view->labels->value_count, sizeof *usable);
+    uint8_t *usable = xcalloc(view->labels->value_count, sizeof *usable);
     for (size_t i = 0; i < store->inputs.count; i++)
         usable[labels_get(view->labels, store->inputs.items[i]->labels, DIM_INPUT)] |=
             has_timeline(store->inputs.items[i]);
-    value_id *inputs = labels_get_all(view->labels, DIM_INPUT);
-    for (size_t set = 0; set < view->labels->set_count; set++)
-        whole->selected[set] = usable[inputs[set]];
-    free(inputs);
-    free(usable);
+    view_keep_marked(whole, DIM_INPUT, usable);
     return whole;
 }
 
@@ -121,32 +124,39 @@ static bool any_timeline(const struct store *store)
     return false;
 }
 
+static void rank_threads(const struct view *whole, struct timeline *timeline, size_t count,
+                         struct ranking *busiest)
+{
+    timeline->threads = xcalloc(count, sizeof(struct thread));
+    view_scan(whole,
+              &(struct scan){.rows = SCAN_EVENTS,
+                             .columns = COLUMN_BIT(COLUMN_END) | COLUMN_BIT(COLUMN_LOG_LINE) |
+                                        COLUMN_BIT(COLUMN_NEW_THREAD),
+                             .visit = follow_threads,
+                             .context = timeline});
+    for (const struct thread *t = timeline->threads; t < timeline->threads + count; t++)
+        if (t->calls > 0)
+            ranking_offer(busiest,
+                          &(struct thread_time){t->last, t->calls, t->inside[0], t->inside[1],
+                                                CLAMP(t->between, 0, TOTAL_MAX / 2)});
+    free(timeline->threads);
+}
+
 struct thread_times thread_times_measure(const struct view *view, size_t limit)
 {
     struct thread_times times = {0};
     if (!any_timeline(view->store))
         return times;
     struct view *whole = timeline_view(view);
-    struct classes threads = classify_sets(whole, (dimension[]){DIM_INPUT, DIM_TID}, 2, false);
+    struct classes threads = classify_threads(whole);
     keep_selected_threads(whole, view, &threads);
     struct timeline timeline = {view->labels, threads.of_set,
-                                xcalloc(threads.count, sizeof(struct thread)),
-                                ranking_new(sizeof(struct gap), limit, longer_first, NULL)};
-    view_scan(whole,
-              &(struct scan){.rows = SCAN_EVENTS,
-                             .columns = COLUMN_BIT(COLUMN_END) | COLUMN_BIT(COLUMN_LOG_LINE) |
-                                        COLUMN_BIT(COLUMN_NEW_THREAD),
-                             .visit = follow_threads,
-                             .context = &timeline});
+                                .gaps = ranking_new(sizeof(struct gap), limit, longer_first, NULL)};
     struct ranking busiest = ranking_new(sizeof(struct thread_time), limit, busier_first, NULL);
-    for (const struct thread *t = timeline.threads; t < timeline.threads + threads.count; t++)
-        if (t->calls > 0)
-            ranking_offer(&busiest,
-                          &(struct thread_time){t->last, t->calls, t->inside[0], t->inside[1],
-                                                CLAMP(t->between, 0, TOTAL_MAX / 2)});
+    for (; timeline.first < threads.count; timeline.first += THREADS_AT_ONCE)
+        rank_threads(whole, &timeline, MIN(threads.count - timeline.first, THREADS_AT_ONCE), &busiest);
     times.threads.items = ranking_finish(&busiest, &times.threads.count);
     times.gaps.items = ranking_finish(&timeline.gaps, &times.gaps.count);
-    free(timeline.threads);
     classes_free(&threads);
     view_free(whole);
     return times;

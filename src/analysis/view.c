@@ -44,8 +44,7 @@ void view_keep_kind(struct view *view, enum kind kind)
         view->selected[set] &= view->labels->kinds[set] == kind;
 }
 
-/* Keeps the sets whose value in `dim` is marked in `wanted`, and frees that. */
-static void keep_marked(struct view *view, dimension dim, uint8_t *wanted)
+void view_keep_marked(struct view *view, dimension dim, uint8_t *wanted)
 {
     const struct labels *labels = view->labels;
     uint8_t *verdicts = xmalloc(labels->set_count);
@@ -67,7 +66,7 @@ void view_keep_value(struct view *view, dimension dim, value_id value)
 {
     uint8_t *wanted = xcalloc(view->labels->value_count, 1);
     wanted[value] = 1;
-    keep_marked(view, dim, wanted);
+    view_keep_marked(view, dim, wanted);
 }
 
 void view_keep_if(struct view *view, dimension dim, bool (*keep)(const char *text, const void *),
@@ -78,7 +77,7 @@ void view_keep_if(struct view *view, dimension dim, bool (*keep)(const char *tex
     for (size_t value = 0; value < labels->value_count; value++)
         if (value == NO_VALUE || labels->value_dimensions[value] == dim)
             wanted[value] = keep(labels->value_texts[value], context);
-    keep_marked(view, dim, wanted);
+    view_keep_marked(view, dim, wanted);
 }
 
 void view_keep_labelled(struct view *view, dimension dim)
@@ -86,7 +85,7 @@ void view_keep_labelled(struct view *view, dimension dim)
     uint8_t *wanted = xmalloc(view->labels->value_count);
     memset(wanted, 1, view->labels->value_count);
     wanted[NO_VALUE] = 0;
-    keep_marked(view, dim, wanted);
+    view_keep_marked(view, dim, wanted);
 }
 
 void view_add(struct view *view, const struct view *other)

@@ -37,6 +37,8 @@ void view_keep_value(struct view *view, dimension dim, value_id value);
 /* `keep` is asked once for each of the dimension's values, and for "". */
 void view_keep_if(struct view *view, dimension dim, bool (*keep)(const char *text, const void *),
                   const void *context);
+/* `wanted` has a 1 or a 0 for each value_id, and is freed. */
+void view_keep_marked(struct view *view, dimension dim, uint8_t *wanted);
 /* Rows that have any value in the dimension. */
 void view_keep_labelled(struct view *view, dimension dim);
 

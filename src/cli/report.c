@@ -1,6 +1,7 @@
 /* latreport [report] */
 #include <unistd.h>
 
+#include "base/parallel.h"
 #include "cli/command.h"
 #include "report/data/data.h"
 #include "report/figures/figures.h"
@@ -8,9 +9,37 @@
 #include "report/text/heatmap.h"
 #include "report/web/page.h"
 
-static bool write_folder(const char *folder, const struct report *report,
-                         const struct document *document)
+/* With more label sets, two analyses at once would need too much memory. */
+#define MOST_SETS_TO_OVERLAP 500000
+
+struct contents {
+    const struct report *report;
+    struct document document;
+    struct buffer browser_data;
+};
+
+static void prepare_part(void *context, size_t part, unsigned worker)
 {
+    (void)worker;
+    struct contents *contents = context;
+    if (part == 0)
+        describe_report(&contents->document, contents->report);
+    else
+        draft_browser_data(&contents->browser_data, contents->report);
+}
+
+/* The sections and the page's data each have stretches on one thread, which the other fills. */
+static void prepare(struct contents *contents, bool with_page)
+{
+    const struct view *view = contents->report->summary->view;
+    bool overlap = with_page && view->labels->set_count <= MOST_SETS_TO_OVERLAP;
+    parallel_for(view->workers, overlap ? 2 : 1, prepare_part, contents);
+}
+
+static bool write_folder(const char *folder, struct contents *contents)
+{
+    const struct report *report = contents->report;
+    const struct document *document = &contents->document;
     const struct store *store = report->summary->view->store;
     struct artifacts files = {0};
     struct strings inputs = {0};
@@ -19,7 +48,7 @@ static bool write_folder(const char *folder, const struct report *report,
         strings_add(&inputs, "%s", input_file(store->inputs.items[i]));
     bool written = draw_report_figures(&files, report, &problem);
     if (written) {
-        render_browser(artifacts_add(&files, "index.html"), report, document, &files);
+        render_browser(artifacts_add(&files, "index.html"), report, document, &files, &contents->browser_data);
         render_text(artifacts_add(&files, "summary.txt"), document, FILE_TEXT_STYLE);
         render_markdown(artifacts_add(&files, "summary.md"), document);
         render_summary_json(artifacts_add(&files, "summary.json"), report, NULL);
@@ -39,17 +68,17 @@ static bool deliver(const struct settings *settings, const struct report *report
     bool json = !quiet && settings_get(settings, "json");
     bool maps = !quiet && !json && settings_get(settings, "heatmap");
     bool text = !quiet && !json && !maps;
-    struct document document = {0};
+    struct contents contents = {report};
     struct buffer out = {0};
     if (text || folder)
-        describe_report(&document, report);
+        prepare(&contents, folder != NULL);
     if (text)
-        render_text(&out, &document, terminal_style());
+        render_text(&out, &contents.document, terminal_style());
     if (maps)
         render_report_heatmaps(&out, report, terminal_style());
-    describe_warnings(&document, &report->summary->warnings);
+    describe_warnings(&contents.document, &report->summary->warnings);
     /* The folder comes first, so that `| head` cannot cost the user a report. */
-    bool done = !folder || write_folder(folder, report, &document);
+    bool done = !folder || write_folder(folder, &contents);
     if (done && json)
         render_summary_json(&out, report, stdout);
     done = done && print_result(&out);
@@ -58,7 +87,8 @@ static bool deliver(const struct settings *settings, const struct report *report
         tell_user("wrote %s%sindex.html, with the pictures and tables beside it", folder,
                   span_ends(span_of(folder), "/") ? "" : "/");
     buffer_free(&out);
-    document_free(&document);
+    buffer_free(&contents.browser_data);
+    document_free(&contents.document);
     return done;
 }
 

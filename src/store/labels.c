@@ -135,6 +135,11 @@ static size_t next_id(size_t *count)
     return (*count)++;
 }
 
+static bool has_text(const char *kept, struct span text)
+{
+    return strncmp(kept, text.data, text.length) == 0 && kept[text.length] == '\0';
+}
+
 static value_id append_value(struct labels *labels, dimension dim, struct span text)
 {
     size_t id = next_id(&labels->value_count);
@@ -144,7 +149,9 @@ static value_id append_value(struct labels *labels, dimension dim, struct span t
         labels->value_dimensions =
             xreallocarray(labels->value_dimensions, labels->value_capacity, sizeof(dimension));
     }
-    labels->value_texts[id] = keep_text(labels, text);
+    /* A process's pid is followed by its first tid, which is the same number. */
+    const char *last = labels->value_texts[id - 1];
+    labels->value_texts[id] = has_text(last, text) ? last : keep_text(labels, text);
     labels->value_dimensions[id] = dim;
     labels->values_in[dim]++;
     return (value_id)id;
@@ -167,8 +174,7 @@ value_id labels_value(struct labels *labels, dimension dim, struct span text)
     for (; index->slots[at]; at = (at + 1) & mask) {
         value_id value = index->slots[at] ^ tag;
         if (value <= mask && labels->value_dimensions[value] == dim &&
-            strncmp(labels->value_texts[value], text.data, text.length) == 0 &&
-            labels->value_texts[value][text.length] == '\0')
+            has_text(labels->value_texts[value], text))
             return value;
     }
     index->used++;
@@ -264,6 +270,15 @@ value_id *labels_get_all(const struct labels *labels, dimension dim)
                 labels->value_dimensions[link.value] == dim ? link.value : values[link.parent];
     }
     return values;
+}
+
+uint8_t *labels_have(const struct labels *labels, dimension dim)
+{
+    uint8_t *have = xcalloc(labels->set_count, 1);
+    for (size_t set = 1; labels->values_in[dim] > 0 && set < labels->set_count; set++)
+        have[set] = have[labels->links[set].parent] ||
+                    labels->value_dimensions[labels->links[set].value] == dim;
+    return have;
 }
 
 bool labels_move_ops(struct labels *labels, const char *op_glob, enum kind kind)

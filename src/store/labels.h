@@ -130,6 +130,8 @@ set_id labels_add_new(struct labels *labels, set_id set, dimension dim, struct s
 value_id labels_get(const struct labels *labels, set_id set, dimension dim);
 /* The same for every set at once: an array indexed by set_id, which the caller frees. */
 value_id *labels_get_all(const struct labels *labels, dimension dim);
+/* Likewise, 1 for each set that has a label in `dim` and 0 for the others. */
+uint8_t *labels_have(const struct labels *labels, dimension dim);
 
 static inline const char *labels_text(const struct labels *labels, value_id value)
 {

@@ -34,7 +34,7 @@ static bool time_page(const struct summary *summary, const char *path, double re
     for (int run = 0; run < RUNS; run++) {
         buffer_free(&page);
         double start = now();
-        render_browser(&page, &report, &(struct document){0}, NULL);
+        render_browser(&page, &report, &(struct document){0}, NULL, &(struct buffer){0});
         double took = now() - start;
         best = run == 0 ? took : MIN(best, took);
         added = run == 0 ? peak_bytes() - before : added;

@@ -63,7 +63,7 @@ void draft_say_rows(struct draft *draft, value_id op, bool plural)
 {
     const struct survey *survey = draft->survey;
     const char *name = op_name(survey, op), *noun = "operation";
-    if (survey->averaged)
+    if (survey->view->store->all_averaged)
         noun = "average";
     else if (survey->view->unit == UNIT_CYCLES && !survey->view->weight_by_period)
         noun = "sample";

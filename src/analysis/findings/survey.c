@@ -72,8 +72,9 @@ static void finish_series(const struct survey *survey, struct series *series)
             series->rows[i].slowness = (float)((double)series->rows[i].latency / series->usual);
 }
 
-static void adopt(struct survey *survey, const struct plan *plan, struct gathered *gathered)
+static void adopt(struct survey *survey, const struct plan *plan)
 {
+    const struct gathered *gathered = survey->gathered;
     survey->pulses = gathered->pulses;
     survey->threads = gathered->threads;
     survey->has_calls = plan->has_calls;
@@ -83,8 +84,15 @@ static void adopt(struct survey *survey, const struct plan *plan, struct gathere
         survey->series[index].op = index < plan->series_count ? plan->ops[index] : NO_VALUE;
         survey->series[index].slots = gathered->slots[index];
     }
-    deal_rows(survey, gathered);
-    free(gathered->rows.items);
+    survey->reference = plan->has_calls && plan->kind == KIND_WORK ? plan->call_time : 0;
+}
+
+void survey_sort(struct survey *survey)
+{
+    deal_rows(survey, survey->gathered);
+    free(survey->gathered->rows.items);
+    free(survey->gathered);
+    survey->gathered = NULL;
     classify_samples(survey);
     for (size_t index = 0; index <= MAX_SERIES; index++)
         finish_series(survey, &survey->series[index]);
@@ -106,11 +114,10 @@ static void adopt(struct survey *survey, const struct plan *plan, struct gathere
     survey->timed &= all->count < MAX_TIMED_COUNT &&
                      (moments >= MIN_INTERVALS || survey->view->store->buckets.count == 0);
     /* Threads that block side by side can add up to far more than the trace lasted. */
-    survey->reference = survey->timed && survey->sequential
-                            ? fmin(all->time, (double)(survey->end - survey->start))
-                            : all->time;
-    if (plan->has_calls && plan->kind == KIND_WORK)
-        survey->reference = fmax(survey->reference, plan->call_time);
+    double waited = survey->timed && survey->sequential
+                        ? fmin(all->time, (double)(survey->end - survey->start))
+                        : all->time;
+    survey->reference = fmax(survey->reference, waited);
 }
 
 static void describe_inputs(struct survey *survey)
@@ -145,8 +152,9 @@ struct survey *survey_take(const struct view *view)
     describe_inputs(survey);
     survey->thread_count = survey->sequential && survey->timed ? plan->tids.count : 0;
 
-    struct gathered gathered = gather_rows(survey, plan);
-    adopt(survey, plan, &gathered);
+    survey->gathered = xmalloc(sizeof *survey->gathered);
+    *survey->gathered = gather_rows(survey, plan);
+    adopt(survey, plan);
     plan_free(plan);
     return survey;
 }

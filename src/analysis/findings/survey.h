@@ -3,6 +3,7 @@
  * the sample keeps every row of a rare latency and thins the common ones. */
 #pragma once
 
+#include "analysis/findings.h"
 #include "analysis/findings/coverage.h"
 #include "analysis/scan.h"
 
@@ -85,9 +86,12 @@ struct survey {
     bool sequential, averaged, filtered, has_calls;
     enum coverage coverage;
     double reference; /* the time against which a finding is large or small */
+
+    struct gathered *gathered; /* until survey_sort */
 };
 
-struct survey *survey_take(const struct view *view);
+/* Puts the rows that survey_take kept into their series, and works out what follows from them. */
+void survey_sort(struct survey *survey);
 void survey_free(struct survey *survey);
 
 /* Both have SLOTS slots. */
