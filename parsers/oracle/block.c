@@ -146,7 +146,7 @@ TARGET_AVX2 static size_t parse_with_avx2(struct trace_block *block, struct span
     struct wait_head head = {text.data, SIZE_MAX};
     size_t i = first;
     for (; i < block->ends.count && block->ends.items[i] + OVERREACH <= text.length; i++) {
-        struct span line = trace_line_trimmed(trace_block_line(block, text, i));
+        struct span line = trace_line_trimmed(block_line(text, &block->ends, i));
         if (!read_wait(line, &head, &block->records[i]))
             record_parse(line, &block->records[i]);
     }
@@ -156,7 +156,7 @@ TARGET_AVX2 static size_t parse_with_avx2(struct trace_block *block, struct span
 
 static void parse_line(struct trace_block *block, struct span text, size_t index)
 {
-    record_parse(trace_line_trimmed(trace_block_line(block, text, index)), &block->records[index]);
+    record_parse(trace_line_trimmed(block_line(text, &block->ends, index)), &block->records[index]);
 }
 
 void trace_block_parse(struct trace_block *block, struct span text)
@@ -168,7 +168,7 @@ void trace_block_parse(struct trace_block *block, struct span text)
 #if HAVE_X86_VECTORS
     if (cpu_has_avx2()) {
         while (next < block->ends.count &&
-               trace_block_line(block, text, next).data < text.data + VECTOR)
+               block_line(text, &block->ends, next).data < text.data + VECTOR)
             parse_line(block, text, next++);
         next = parse_with_avx2(block, text, next);
     }

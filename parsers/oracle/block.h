@@ -15,14 +15,6 @@ struct trace_block {
 void trace_block_parse(struct trace_block *block, struct span text);
 void trace_block_free(struct trace_block *block);
 
-/* With any trailing CR and spaces. */
-static inline struct span trace_block_line(const struct trace_block *block, struct span text,
-                                           size_t index)
-{
-    size_t start = index > 0 ? block->ends.items[index - 1] + 1 : 0;
-    return (struct span){text.data + start, block->ends.items[index] - start};
-}
-
 /* span_trim_right, without a call for each line. */
 static inline struct span trace_line_trimmed(struct span line)
 {

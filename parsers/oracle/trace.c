@@ -278,7 +278,7 @@ static bool consume(void *context, void *scratch, struct span text)
         if (LIKELY(record->type == RECORD_WAIT && trace->quoted.state == QUOTED_NONE))
             read_wait(trace, record);
         else
-            read_line(trace, trace_block_line(block, text, i), record);
+            read_line(trace, block_line(text, &block->ends, i), record);
     }
     return !problem_occurred(trace->reader->problem);
 }

@@ -52,6 +52,24 @@ bool take_string(struct span *text, struct span *content)
     return false;
 }
 
+struct span dispensable_arguments(struct span piece)
+{
+    /* After any other character than a backslash, no escape is under way. */
+    size_t first = 1;
+    while (first < piece.length && piece.data[first - 1] == '\\')
+        first++;
+    if (first >= piece.length)
+        return span_head(piece, (piece.length - 1) / 2 * 2); /* backslashes can go in pairs */
+    size_t end = first;
+    bool balanced = true;
+    for (size_t at = first; at < piece.length; at++) {
+        end = balanced ? at : end;
+        balanced ^= piece.data[at] == '"';
+        at += piece.data[at] == '\\';
+    }
+    return (struct span){piece.data + first, end - first};
+}
+
 static bool is_futex_wait(struct span operation)
 {
     uint64_t number;

@@ -14,6 +14,10 @@ struct span take_mark(struct span *text);
 /* Takes a quoted string, and any `...` after it, off the front of *text. *content stays escaped. */
 bool take_string(struct span *text, struct span *content);
 
+/* All of a piece from the middle of a line that can go without changing whether the text after it
+ * is inside a string. Of a line's strings and lists only the beginnings and ends are ever read. */
+struct span dispensable_arguments(struct span piece);
+
 /* Appends `text` with its C escapes undone. */
 void unescape(struct buffer *out, struct span text);
 

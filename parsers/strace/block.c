@@ -143,7 +143,8 @@ SHORT_WAY const struct syscall *guess_call(struct span *name, const char *stop,
 
 /* If the line ends `)   = 123 <0.000015>`, returns the count of the result's digits, and sets
  * *close to the bracket. Otherwise 0. */
-SHORT_WAY size_t match_ending(const struct shape *shape, const char *arguments, const char *end, const char **close)
+SHORT_WAY size_t match_ending(const struct shape *shape, const char *arguments, const char *end,
+                              const char **close)
 {
     static const char pattern[] = "000000000000000000000 <0.000000>";
     static const unsigned char slack[32] = {9, 9, 9, 9, 9, 9, 9, 9, 9, 9, 9, 9, 9, 9, 9, 9,
@@ -199,7 +200,8 @@ SHORT_WAY __m256i mix_in(__m256i state, __m256i bytes)
 SHORT_WAY uint32_t fold(__m256i state)
 {
     __m128i half = _mm_add_epi64(_mm256_castsi256_si128(state), _mm256_extracti128_si256(state, 1));
-    return (uint32_t)hash_integer((uint64_t)_mm_cvtsi128_si64(half) + (uint64_t)_mm_extract_epi64(half, 1));
+    return (uint32_t)hash_integer((uint64_t)_mm_cvtsi128_si64(half) +
+                                  (uint64_t)_mm_extract_epi64(half, 1));
 }
 
 /* Reads the text up to `stop`, if that comes before `end` and before any `escape`. */
@@ -265,7 +267,8 @@ SHORT_WAY const char *read_descriptor(const char *text, const char *end, struct 
 }
 
 /* A descriptor, a plain path, or both. Returns whether that was all. */
-SHORT_WAY bool read_common_arguments(struct span arguments, unsigned flags, struct recent_paths *recent, struct record *record)
+SHORT_WAY bool read_common_arguments(struct span arguments, unsigned flags,
+                                     struct recent_paths *recent, struct record *record)
 {
     const char *text = arguments.data, *end = text + arguments.length;
     if (LIKELY(flags & SYSCALL_FD)) {
@@ -341,7 +344,8 @@ SHORT_WAY bool read_second_half(struct span line, const char *text, const struct
 }
 
 SHORT_WAY bool read_common_line(struct span line, const struct shape *shape,
-                                const struct layout *layout, struct recent_paths *recent, struct record *record)
+                                const struct layout *layout, struct recent_paths *recent,
+                                struct record *record)
 {
     /* No call is shorter than this, and a line that ends otherwise may need trimming. */
     if (UNLIKELY(line.length < shape->length + 21 ||
@@ -361,6 +365,7 @@ SHORT_WAY bool read_common_line(struct span line, const struct shape *shape,
     begin_record(record, line, shape, RECORD_CALL, syscall, name);
     struct span arguments = read_common_ending(shape, line, name.data + name.length + 1, record);
     if (UNLIKELY(!read_common_arguments(arguments, flags, recent, record))) {
+        record->fd = NO_FD;
         record->fd_mark = (struct hashed){0};
         read_arguments(record);
     }

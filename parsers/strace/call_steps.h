@@ -29,7 +29,8 @@ static ALWAYS_INLINE set_id thread_labels(struct parser *parser, struct task *ta
 }
 
 static ALWAYS_INLINE struct call enter_call(struct parser *parser, struct task *task,
-const struct syscall *syscall, const struct record *record, int64_t now, int64_t line)
+                                            const struct syscall *syscall,
+                                            const struct record *record, int64_t now, int64_t line)
 {
     unsigned flags = syscall ? syscall->flags : 0;
     value_id object = NO_VALUE;
@@ -43,9 +44,9 @@ const struct syscall *syscall, const struct record *record, int64_t now, int64_t
         descriptors_set(task->descriptors, record->fd, (struct descriptor){0});
         parser->closes++;
     }
-    return (struct call){syscall,     op_of(parser, syscall, record),
-                         object,      (flags & SYSCALL_IDLE) || record->futex_wait,
-                         record->fd,  now,
+    return (struct call){syscall,    op_of(parser, syscall, record),
+                         object,     (flags & SYSCALL_IDLE) || record->futex_wait,
+                         record->fd, now,
                          line};
 }
 

@@ -72,7 +72,8 @@ value_id name_text(struct names *names, dimension dim, value_id folder, struct h
         folder = NO_VALUE;
     __builtin_prefetch(entry_for(names, folder, escaped.coming));
     struct cached_text *entry = entry_for(names, folder, escaped.hash);
-    const struct cached_text *known = entry + (entry[1].hash == escaped.hash && entry[1].folder == folder);
+    const struct cached_text *known =
+        entry + (entry[1].hash == escaped.hash && entry[1].folder == folder);
     if (known->hash == escaped.hash && known->folder == folder && known->dim == dim &&
         span_equal((struct span){known->ending, known->length}, text))
         return known->value;
@@ -80,7 +81,8 @@ value_id name_text(struct names *names, dimension dim, value_id folder, struct h
     value_id value = intern(names, dim, folder, text);
     struct span kept = span_of(labels_text(names->labels, value));
     kept = span_skip(kept, kept.length - MIN(kept.length, text.length));
-    *entry = (struct cached_text){kept.data, value, folder, escaped.hash, (uint16_t)kept.length, dim};
+    *entry =
+        (struct cached_text){kept.data, value, folder, escaped.hash, (uint16_t)kept.length, dim};
     return value;
 }
 

@@ -6,7 +6,7 @@
 #include "store/labels.h"
 
 #define TEXT_CACHE_SIZE (1 << 16)
-#define SET_CACHE_SIZE (1 << 17)
+#define SET_CACHE_SIZE (1 << 18)
 #define SETS_AHEAD 8
 
 struct cached_text {
@@ -29,7 +29,7 @@ struct cached_set {
     set_id set;
 };
 
-/* A huge page each. */
+/* In whole huge pages. */
 struct name_caches {
     struct cached_set sets[SET_CACHE_SIZE];
     struct cached_text texts[TEXT_CACHE_SIZE];

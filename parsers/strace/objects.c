@@ -43,8 +43,7 @@ static value_id object_of_descriptor(struct parser *parser, struct task *task,
     value_id followed = descriptors_get(task->descriptors, record->fd).label;
     if (record->fd_mark.text.length > 0)
         return object_of_mark(parser, record->fd_mark, followed);
-    if (UNLIKELY(followed == NO_VALUE) && record->fd >= 0 &&
-        !span_is(record->error, "EBADF")) {
+    if (UNLIKELY(followed == NO_VALUE) && record->fd >= 0 && !span_is(record->error, "EBADF")) {
         followed = name_descriptor_number(parser->names, record->fd);
         descriptors_set(task->descriptors, record->fd, (struct descriptor){followed, false, false});
     }

@@ -117,8 +117,9 @@ static void take_exit(struct parser *parser, const struct record *record)
     bool superseded = span_eat(&text, "+++ superseded by execve in pid ") &&
                       take_integer(&text, &former) && former <= INT32_MAX;
     /* A task that called exit has been ended already. */
-    bool known =
-        record->tid == NO_ID ? tasks->oldest != NULL : tasks_find(tasks, record->tid) != NULL;
+    bool known = record->tid == NO_ID
+                     ? tasks->oldest != NULL
+                     : tasks_find(tasks, record->tid) || tasks_forgot(tasks, record->tid);
     if (!known && !superseded && (!tasks->nameless || tasks_have_seen(tasks, record->tid)))
         return;
     struct task *task = task_of(tasks, record);
@@ -279,6 +280,11 @@ static bool shows_only_attaching(const struct parser *parser, const struct unfin
 
 static void warn_of_doubtful_files(const struct parser *parser, struct reader *reader)
 {
+    if (parser->tasks.forgot_too_soon)
+        reader_warn(reader,
+                    "over %s processes have no exit in the log, so the names and open files "
+                    "of silent ones were forgotten; record with -y -Y, or without -qq",
+                    format_count(MOST_TASKS).text);
     if (parser->tasks.shared_wrongly)
         reader_warn(reader, "the log does not say which tasks share their descriptors, so early "
                             "calls may name another process's file; record with -y");

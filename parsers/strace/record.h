@@ -81,7 +81,7 @@ struct record {
     struct span line, name;
     int64_t delta; /* only where it stands beside a clock time */
     bool futex_wait;
-    bool glued; /* other text stood before it on its line */
+    bool glued;              /* other text stood before it on its line */
     struct hashed subject;   /* the path, still escaped, or a futex's address */
     struct hashed fd_mark;   /* what -y wrote after the descriptor, less the brackets */
     struct span result_mark; /* likewise */

@@ -1,6 +1,7 @@
 /* The strace format: detection, refusals, and one file read in blocks. */
 #include "base/number.h"
 #include "parsers/format.h"
+#include "parsers/strace/arguments.h"
 #include "parsers/strace/parser.h"
 
 /* Below this, a file's number is more likely a run's than a thread's. */
@@ -121,8 +122,7 @@ static bool consume(void *context, void *memory, struct span block)
     parser_take(reading->parser, scratch->records.items, scratch->records.count);
     for (size_t done = scratch->records.count; done < scratch->ends.count; done += MOST_RECORDS) {
         size_t count = MIN(scratch->ends.count - done, MOST_RECORDS);
-        read_records(block, &scratch->ends, done, count, &reading->layout,
-                     scratch->records.items);
+        read_records(block, &scratch->ends, done, count, &reading->layout, scratch->records.items);
         parser_take(reading->parser, scratch->records.items, count);
     }
     reading->rows->backlog = NULL;
@@ -151,7 +151,8 @@ int32_t tid_in_name(const char *path)
 
 static bool read_strace(struct reader *reader)
 {
-    static const struct block_parser stages = {sizeof(struct scratch), tokenise, consume, release, pack_rows};
+    static const struct block_parser stages = {
+        sizeof(struct scratch), tokenise, consume, release, pack_rows, dispensable_arguments};
     struct survey survey = survey_sample(reader->sample);
     if (!check_survey(reader, &survey))
         return false;

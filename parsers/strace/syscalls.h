@@ -54,7 +54,7 @@ const struct syscall_traits *syscall_traits(struct span name);
 #define SYSCALL_SLOTS 2048
 
 struct syscall {
-    char head[32]; /* the name and a bracket, padded with zeros */
+    char head[32];    /* the name and a bracket, padded with zeros */
     struct span name; /* empty in a free slot */
     uint16_t slot;
     uint8_t flags, effect;

@@ -4,7 +4,11 @@
 struct numbering {
     uint32_t *table; /* for few classes: by class * values + value, the number plus 1 */
     size_t values;
-    struct map map;
+    struct first_pair {
+        value_id value;
+        uint32_t number; /* plus 1 */
+    } * firsts;          /* else by class, since most have only one pair */
+    struct map map;      /* their others */
     uint32_t count;
 };
 
@@ -16,6 +20,11 @@ static uint32_t number_pair(struct numbering *numbering, uint32_t former, value_
             *entry = ++numbering->count;
         return *entry - 1;
     }
+    struct first_pair *first = &numbering->firsts[former];
+    if (first->number == 0)
+        *first = (struct first_pair){value, ++numbering->count};
+    if (first->value == value)
+        return first->number - 1;
     uint64_t *entry = map_insert(&numbering->map, (uint64_t)former << 32 | value);
     if (*entry == 0)
         *entry = ++numbering->count;
@@ -27,6 +36,8 @@ static struct numbering numbering_new(const struct labels *labels, size_t classe
     struct numbering numbering = {.values = labels->value_count};
     if (classes <= KIND_COUNT)
         numbering.table = xcalloc(labels->value_count * classes, sizeof *numbering.table);
+    else
+        numbering.firsts = xcalloc(classes, sizeof *numbering.firsts);
     return numbering;
 }
 
@@ -34,6 +45,7 @@ static struct numbering numbering_new(const struct labels *labels, size_t classe
 static size_t numbering_end(struct numbering *numbering)
 {
     free(numbering->table);
+    free(numbering->firsts);
     map_free(&numbering->map);
     return numbering->count;
 }

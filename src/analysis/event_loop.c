@@ -19,7 +19,7 @@ struct watch {
     struct run *runs; /* by thread */
     struct spin longest;
     const uint8_t *is_wait; /* by set_id */
-    const uint8_t *failed; /* by set_id */
+    const uint8_t *failed;  /* by set_id */
 };
 
 static bool is_loop_wait(const char *op, const void *unused)

@@ -87,11 +87,12 @@ struct extent view_extent(const struct view *view)
     struct extent parts[MAX_WORKERS], whole = nothing;
     for (size_t i = 0; i < MAX_WORKERS; i++)
         parts[i] = nothing;
-    view_scan(view, &(struct scan){.columns = COLUMN_BIT(COLUMN_END),
-                                   .parallel = true,
-                                   .skim = view->store->clock == CLOCK_NONE ? NULL : extend_by_ranges,
-                                   .visit = extend,
-                                   .context = parts});
+    view_scan(view,
+              &(struct scan){.columns = COLUMN_BIT(COLUMN_END),
+                             .parallel = true,
+                             .skim = view->store->clock == CLOCK_NONE ? NULL : extend_by_ranges,
+                             .visit = extend,
+                             .context = parts});
     for (size_t i = 0; i < MAX_WORKERS; i++)
         merge_extent(&whole, parts[i]);
     if (whole.events + whole.buckets == 0)

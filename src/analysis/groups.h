@@ -80,8 +80,8 @@ struct grouping {
     size_t count_before_limit;
     struct figures totals[KIND_COUNT]; /* of all groups, those beyond the limit too */
     struct group_index index;
-    int64_t *values, *lows, *highs;    /* read them through the functions below */
-    size_t per_group;                  /* in each of those */
+    int64_t *values, *lows, *highs; /* read them through the functions below */
+    size_t per_group;               /* in each of those */
 };
 
 struct grouping *group_rows(const struct view *view, const struct group_query *query);

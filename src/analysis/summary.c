@@ -110,12 +110,12 @@ struct summary *summary_new(const struct view *view, const struct group_query *q
 {
     struct summary *summary = xcalloc(1, sizeof *summary);
     summary->view = view;
-    summary->focus = view_focus(view, &summary->focus_kind);
     struct group_query full = {.percentiles = with_standard(&query->percentiles)};
     memcpy(full.by, query->by, sizeof full.by);
     full.by_count = query->by_count;
     parallel_for(view->workers, with_findings ? 2 : 1, work_out_part,
                  &(struct parts){summary, &full, with_findings ? survey_take(view) : NULL});
+    summary->focus = view_focus(view, &summary->focus_kind);
     summary->exact = summary->extent.buckets == 0;
     summary->unmeasured = view_count_unmeasured(view);
     list_unfinished(summary);

@@ -154,7 +154,8 @@ struct thread_times thread_times_measure(const struct view *view, size_t limit)
                                 .gaps = ranking_new(sizeof(struct gap), limit, longer_first, NULL)};
     struct ranking busiest = ranking_new(sizeof(struct thread_time), limit, busier_first, NULL);
     for (; timeline.first < threads.count; timeline.first += THREADS_AT_ONCE)
-        rank_threads(whole, &timeline, MIN(threads.count - timeline.first, THREADS_AT_ONCE), &busiest);
+        rank_threads(whole, &timeline, MIN(threads.count - timeline.first, THREADS_AT_ONCE),
+                     &busiest);
     times.threads.items = ranking_finish(&busiest, &times.threads.count);
     times.gaps.items = ranking_finish(&timeline.gaps, &times.gaps.count);
     classes_free(&threads);

@@ -48,7 +48,8 @@ static bool write_folder(const char *folder, struct contents *contents)
         strings_add(&inputs, "%s", input_file(store->inputs.items[i]));
     bool written = draw_report_figures(&files, report, &problem);
     if (written) {
-        render_browser(artifacts_add(&files, "index.html"), report, document, &files, &contents->browser_data);
+        render_browser(artifacts_add(&files, "index.html"), report, document, &files,
+                       &contents->browser_data);
         render_text(artifacts_add(&files, "summary.txt"), document, FILE_TEXT_STYLE);
         render_markdown(artifacts_add(&files, "summary.md"), document);
         render_summary_json(artifacts_add(&files, "summary.json"), report, NULL);

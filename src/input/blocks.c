@@ -8,6 +8,7 @@
 #include "input/text_window.h"
 
 #define BLOCK_BYTES ((size_t)256 << 10)
+#define PIECE_BYTES ((size_t)8 << 20)
 #define OVERHANG_BYTES ((size_t)2 << 10)
 /* A turn usually comes within microseconds, sooner than a sleeping thread wakes. */
 #define SPINS_BEFORE_SLEEP 4000
@@ -35,7 +36,26 @@ struct block {
     size_t first;    /* where its lines start in the window */
     bool too_long;   /* the line after them is over the limit */
     uint64_t offset; /* in the source, of the end of its lines */
+    size_t dropped;  /* bytes of its one huge line that are not in the window */
+    size_t thinned;  /* bytes after that line's kept start that have been thinned already */
 };
+
+/* Drops what the parser can do without from the middle of the window's unfinished last line, which
+ * starts at `line`. */
+static void thin_huge_line(const struct block_parser *parser, struct block *block, size_t line)
+{
+    struct text_window *window = &block->window;
+    while (parser->dispensable &&
+           window->length - line >= 2 * KEPT_LINE_ENDS + block->thinned + PIECE_BYTES) {
+        char *piece = window->text + line + KEPT_LINE_ENDS + block->thinned;
+        struct span part = parser->dispensable((struct span){piece, PIECE_BYTES});
+        char *gap = piece + (part.data - piece);
+        window->length -= part.length;
+        memmove(gap, gap + part.length, (size_t)(window->text + window->length - gap));
+        block->dropped += part.length;
+        block->thinned += PIECE_BYTES - part.length;
+    }
+}
 
 /* Completes the window's last line, which starts at `line`, from the file. */
 static void read_overhang(struct pipeline *pipeline, struct block *block, uint64_t base,
@@ -44,15 +64,19 @@ static void read_overhang(struct pipeline *pipeline, struct block *block, uint64
     struct text_window *window = &block->window;
     for (size_t step = OVERHANG_BYTES;; step = MIN(step * 2, 16 * BLOCK_BYTES)) {
         char *place = window_reserve(window, step);
-        size_t got = source_read_at(pipeline->lines->source, place, step, base + window->length);
+        size_t got = source_read_at(pipeline->lines->source, place, step,
+                                    base + block->dropped + window->length);
         const char *newline = memchr(place, '\n', got);
         window->length += newline ? (size_t)(newline - place) : got;
-        block->too_long = window->length - line >= LINE_LIMIT;
+        block->too_long = block->dropped + window->length - line >= LINE_LIMIT;
         if (block->too_long) {
             window->length = line;
+            block->dropped = 0;
             return;
         }
-        window->length += newline != NULL;
+        thin_huge_line(pipeline->parser, block, line);
+        if (newline)
+            window->text[window->length++] = '\n';
         if (newline || got == 0)
             return;
     }
@@ -77,7 +101,7 @@ static bool fetch_from_file(struct pipeline *pipeline, struct block *block)
         const char *last = memrchr(text, '\n', window->length);
         read_overhang(pipeline, block, range - before, last ? (size_t)(last + 1 - text) : 0);
     }
-    block->offset = range - before + window->length;
+    block->offset = range - before + block->dropped + window->length;
     return true;
 }
 
@@ -88,13 +112,16 @@ static size_t read_whole_lines(struct pipeline *pipeline, struct block *block)
     for (size_t searched = 0;;) {
         const char *fresh = window->text + searched;
         const char *first = memchr(fresh, '\n', window->length - searched);
-        block->too_long = (first ? (size_t)(first - window->text) : window->length) >= LINE_LIMIT;
+        block->too_long =
+            block->dropped + (first ? (size_t)(first - window->text) : window->length) >=
+            LINE_LIMIT;
         if (block->too_long)
-            return 0;
+            return block->dropped = 0;
         if (first) {
             const char *last = memrchr(fresh, '\n', window->length - searched);
             return (size_t)(last + 1 - window->text);
         }
+        thin_huge_line(pipeline->parser, block, 0);
         searched = window->length;
         size_t got =
             source_read(pipeline->lines->source, window_reserve(window, BLOCK_BYTES), BLOCK_BYTES);
@@ -128,7 +155,7 @@ static bool fetch_from_stream(struct pipeline *pipeline, struct block *block)
             block->window.length = 0;
         move_text(&lines->window, &block->window, whole);
         pipeline->drained |= block->too_long;
-        block->offset = lines->offset += whole;
+        block->offset = lines->offset += block->dropped + whole;
     }
     pthread_mutex_unlock(&pipeline->fetch_lock);
     return more;
@@ -203,7 +230,7 @@ static void run_worker(void *context, size_t index, unsigned worker)
         if (block.window.capacity > 8 * BLOCK_BYTES)
             window_free(&block.window);
         block.window.length = 0;
-        block.too_long = false;
+        block = (struct block){.window = block.window};
     }
     window_free(&block.window);
     free_scratch(pipeline->parser, scratch);

@@ -9,6 +9,7 @@
 #include "input/source.h"
 
 #define LINE_LIMIT ((size_t)64 << 20)
+#define KEPT_LINE_ENDS ((size_t)9 << 20)
 /* This many bytes before and after any line or block may be read, for wide loads. */
 #define TEXT_PADDING 64
 
@@ -45,6 +46,9 @@ struct block_parser {
     /* Runs after consume, at the same time as other calls, for work that needs no order. May be
      * NULL. */
     void (*tidy)(void *context, void *scratch);
+    /* Optional, so that a huge line is not held whole. Given a piece of one that lies at least
+     * KEPT_LINE_ENDS from either end, returns a part of it that the parser would not miss. */
+    struct span (*dispensable)(struct span piece);
 };
 
 /* Runs the parser over all that lines_next has not yet given out. The parser counts lines. */

@@ -1,8 +1,5 @@
 #include "store/labels.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-
 #define ARENA_BYTES ((size_t)64 << 10)
 
 const char *kind_name(enum kind kind)
@@ -209,7 +206,11 @@ set_id labels_with(struct labels *labels, set_id set, value_id value)
 
 set_id labels_add(struct labels *labels, set_id set, dimension dim, struct span text)
 {
-    return labels_with(labels, set, labels_value(labels, dim, text));
+    size_t known = labels->value_count;
+    value_id value = labels_value(labels, dim, text);
+    /* No set has a new value yet. */
+    return value == known ? append_set(labels, (struct label_link){set, value})
+                          : labels_with(labels, set, value);
 }
 
 set_id labels_add_new(struct labels *labels, set_id set, dimension dim, struct span text)
@@ -220,9 +221,14 @@ set_id labels_add_new(struct labels *labels, set_id set, dimension dim, struct s
 
 set_id labels_add_number(struct labels *labels, set_id set, dimension dim, int64_t number)
 {
-    char text[24];
-    snprintf(text, sizeof text, "%" PRId64, number);
-    return labels_add(labels, set, dim, span_of(text));
+    char text[24], *end = text + sizeof text, *first = end;
+    uint64_t left = number < 0 ? -(uint64_t)number : (uint64_t)number;
+    do
+        *--first = (char)('0' + left % 10);
+    while ((left /= 10) > 0);
+    if (number < 0)
+        *--first = '-';
+    return labels_add(labels, set, dim, span_between(first, end));
 }
 
 set_id labels_add_kind(struct labels *labels, set_id set, enum kind kind)

@@ -49,6 +49,24 @@ letters() {
     done
 }
 
+@test "a strace line of 60 MB is not held whole, and its strings still end where they did" {
+    local unit peak
+    for unit in a '\"' '\\' 'b", iov_len=1}, {iov_base="'; do
+        {
+            echo "$CALL"
+            printf '7 1700000000.000200 writev(3</data>, [{iov_base="'
+            repeat "$unit" $((60000000 / ${#unit} * ${#unit}))
+            echo '"}], 9) = ?'
+            echo '7 1700000005.000200 +++ killed by SIGKILL +++'
+        } >trace
+        /usr/bin/time -o peak -f %M "$LATREPORT" --json --strict - < <(cat trace) >piped.json
+        peak=$(<peak)
+        same "$(jq -c '.unfinished | map([.op, .waited_ns])' piped.json)" '[["writev",5000000000]]'
+        same "$(json .unfinished --strict trace)" "$(jq -c .unfinished piped.json)"
+        is_sanitized || ((peak * 1024 < 64000000))
+    done
+}
+
 @test "a line just under 64 MiB is read" {
     {
         echo "$CALL"

@@ -288,3 +288,47 @@ LOG
     echo 'sendmmsg(3, [], 2, 0) = 2 <0.000005>' >t.log
     same "$(LC_ALL=C latreport t.log | tail -n 1 | xargs | cut -d " " -f 1-4)" "sendmmsg 1 5.00 us"
 }
+
+@test "common lines give what they would the long way, which a delta beside the time forces" {
+    awk '{
+        split($2, clock, ":")
+        now = clock[1] * 3600 + clock[2] * 60 + clock[3]
+        sub($2, sprintf("%s (+%13.6f)", $2, NR > 1 ? now - last : 0))
+        last = now
+    } 1' "$FIXTURES/strace/server.log" >t.log
+    mkdir plain
+    cp "$FIXTURES/strace/server.log" plain/t.log
+    latreport export --strict t.log >long.csv
+    (cd plain && latreport export --strict t.log) >short.csv
+    cmp long.csv short.csv
+    (($(wc -l <long.csv) > 1000))
+}
+
+@test "of very many processes without exits the silent ones are forgotten, and the log says so" {
+    awk 'BEGIN {
+        print "1 execve(\"/bin/make\", [], []) = 0 <0.000001>"
+        print "1 open(\"/jobs\", O_RDONLY) = 3 <0.000001>"
+        for (pid = 2; pid < 200000; pid++) {
+            print pid " open(\"/own\", O_RDONLY) = 3 <0.000001>"
+            if (pid % 1000 == 0)
+                print "1 read(3, \"\", 1) = 1 <0.000001>"
+        }
+        print "199990 fsync(3) = 0 <0.000002>"
+    }' >t.log
+    same "$(rows op,file --where op!=open)" "execve /bin/make 1000; fsync /own 2000; read /jobs 199000"
+    same "$(json .warnings t.log)" "[]"
+    echo '2 fsync(3) = 0 <0.000004>' >>t.log
+    same "$(rows file,pid --where op=fsync)" " 2 4000; /own 199990 2000"
+    contains "$(json .warnings t.log)" "silent ones were forgotten"
+}
+
+@test "the busiest threads and longest gaps are found among more threads than one pass follows" {
+    awk 'BEGIN {
+        for (pid = 1; pid <= 300000; pid++)
+            printf "%d 1700000000.%06d getpid() = 1 <0.000001>\n", pid, pid
+        print "299999 1700000009.299999 getuid() = 0 <0.000001>"
+        print "299000 1700000009.300000 getuid() = 0 <0.000001>"
+    }' >t.log
+    same "$(latreport t.log | grep -A3 'Time between calls' | awk 'NR > 2 { print $1, $2 }' | xargs)" \
+        "299000 2 299999 2"
+}

@@ -99,7 +99,8 @@ static void draw(const struct report *report, const struct document *document)
     struct artifacts files = {0};
     if (!draw_report_figures(&files, report, &(struct problem){0}))
         abort();
-    render_browser(artifacts_add(&files, "index.html"), report, document, &files, &(struct buffer){0});
+    render_browser(artifacts_add(&files, "index.html"), report, document, &files,
+                   &(struct buffer){0});
     artifacts_free(&files);
 }
 

@@ -11,6 +11,7 @@ struct shape {
     unsigned bits; /* of the largest latency */
     int64_t step;  /* latencies are multiples of it */
     bool weighted;
+    int64_t resolution; /* what the input claims, truly or not; 0 for the step */
 };
 
 static const struct percentile_list percentiles = {7, {1, 250000, P50, P90, P99, P999, 1000000}};
@@ -26,7 +27,9 @@ static struct sample *generate(struct store *store, struct shape shape, size_t *
 {
     uint64_t seed = shape.events + shape.keys;
     ARRAY(struct sample) samples = {0};
-    set_id stem = store_begin_input(store, "random", "test")->labels;
+    struct input *input = store_begin_input(store, "random", "test");
+    input->resolution = shape.resolution ? shape.resolution : shape.step;
+    set_id stem = input->labels;
     for (size_t i = 0; i < shape.events; i++) {
         /* Half go to key 0, so that large and small groups are both there. */
         int64_t key = next_random(&seed) % 2 ? 0 : (int64_t)(next_random(&seed) % shape.keys);
@@ -105,7 +108,13 @@ TEST(figures_equal_those_of_a_sort)
         {200000, 1, 0, 40, 1, false},
         {200000, 20, 0, 24, 1000, false},
         {200000, 3, 0, 40, 1 << 30, false},
+        {200000, 20, 0, 18, 1000, false},
+        {200000, 20, 0, 18, 500, false, 1000},
+        {200000, 20, 0, 18, 200, false, 1000},
+        {200000, 20, 0, 36, 1000000, false},
         {100000, 250, 0, 7, 1, false},
+        {100000, 255, 0, 7, 1, false},
+        {100000, 256, 0, 7, 1, false},
         {100000, 3000, 0, 30, 1, false},
         {150000, 60000, 10, 30, 1, false},
         {60000, 10, 0, 30, 1, true},

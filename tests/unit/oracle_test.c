@@ -88,7 +88,7 @@ TEST(a_block_reads_as_its_lines_do_one_by_one)
     size_t waits = 0;
     for (size_t i = 0; i < block.ends.count; i++) {
         struct record wanted, *got = &block.records[i];
-        record_parse(span_trim_right(trace_block_line(&block, buffer_span(&text), i)), &wanted);
+        record_parse(span_trim_right(block_line(buffer_span(&text), &block.ends, i)), &wanted);
         assert_int_equal(got->type, wanted.type);
         if (wanted.type != RECORD_WAIT)
             continue;

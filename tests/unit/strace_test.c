@@ -33,7 +33,15 @@ static void put_call(struct buffer *out, uint64_t *seed)
         "read(3, \"x) = 1\", 9",
         "write(1, \"a\", 1",
         "close(123",
+        "close(12345678901",
         "fsync(17</a b>",
+        "fsync(3</gone>(deleted)",
+        "fsync(3</gone (deleted)>",
+        "read(5</dev/null<char 1:3>>, \"\", 1",
+        "read(6<pipe:[7]>, \"\", 1",
+        "openat(AT_FDCWD</a/folder/with/a/name/longer/than/a/vector>, \"b\", 0",
+        "exit_group(0",
+        "<... clone resumed>",
         "openat(AT_FDCWD, \"/a\", 0",
         "newfstatat(4, \"b\\\"c\", {}, 0",
         "stat(\"/a/very/long/path/that/fills/more/than/one/vector\", {}",
@@ -79,8 +87,8 @@ static void describe(struct buffer *out, const struct record *r)
                   (const void *)r->syscall);
     if (r->ending == ENDING_TIMED)
         buffer_printf(out, " took %" PRId64, r->duration);
-    const struct span parts[] = {r->name,         r->arguments,  r->comm,       r->fd_mark.text,
-                                 r->subject.text, r->error, r->result_mark};
+    const struct span parts[] = {r->name,         r->arguments, r->comm,       r->fd_mark.text,
+                                 r->subject.text, r->error,     r->result_mark};
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         buffer_printf(out, " |%.*s", (int)parts[i].length, parts[i].length ? parts[i].data : "");
     buffer_printf(out, " common %d", r->common);
