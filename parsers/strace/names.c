@@ -105,6 +105,8 @@ set_id make_row_set(struct names *names, struct cached_set *entry, set_id stem, 
                     value_id object)
 {
     struct labels *labels = names->labels;
+    if (has_key(&entry[1], (struct row_labels){stem, op, object}))
+        return entry[1].set;
     set_id set;
     if (op == NO_VALUE)
         set = labels_with(labels, stem, object);
@@ -112,6 +114,7 @@ set_id make_row_set(struct names *names, struct cached_set *entry, set_id stem, 
         set = with_op(labels, labels_with(labels, stem, object), op);
     else
         set = labels_with(labels, name_row(names, (struct row_labels){stem, op}), object);
+    entry[1] = entry[0];
     *entry = (struct cached_set){{stem, op, object}, set};
     return set;
 }

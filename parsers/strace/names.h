@@ -7,7 +7,7 @@
 
 #define TEXT_CACHE_SIZE (1 << 16)
 #define SET_CACHE_SIZE (1 << 18)
-#define SETS_AHEAD 8
+#define SETS_AHEAD 12
 
 struct cached_text {
     _Alignas(32) const char *ending; /* the part of the value's text that the log wrote */
@@ -50,7 +50,13 @@ void names_free(struct names *names);
 value_id name_text(struct names *names, dimension dim, value_id folder, struct hashed escaped);
 value_id name_descriptor_number(struct names *names, int32_t fd);
 
-/* Fills the entry. */
+static ALWAYS_INLINE bool has_key(const struct cached_set *entry, struct row_labels key)
+{
+    return entry->key.stem == key.stem && entry->key.op == key.op &&
+           entry->key.object == key.object;
+}
+
+/* For a key that is not in the newer of its two places, `entry`. */
 set_id make_row_set(struct names *names, struct cached_set *entry, set_id stem, uint32_t op,
                     value_id object);
 
@@ -58,10 +64,9 @@ static ALWAYS_INLINE set_id name_row(struct names *names, struct row_labels key)
 {
     /* Files are numbered as they turn up, so a walk over a tree reads this table in order. */
     uint32_t start = (key.stem * 0x9e3779b1U + key.op * 0x85ebca6bU) >> 14;
-    struct cached_set *entry = &names->caches->sets[(start + key.object) % SET_CACHE_SIZE];
+    struct cached_set *entry = &names->caches->sets[(start + key.object) * 2 % SET_CACHE_SIZE];
     __builtin_prefetch((const char *)entry + SETS_AHEAD * sizeof *entry);
-    if (UNLIKELY(entry->key.stem != key.stem || entry->key.op != key.op ||
-                 entry->key.object != key.object))
+    if (UNLIKELY(!has_key(entry, key)))
         return make_row_set(names, entry, key.stem, key.op, key.object);
     return entry->set;
 }

@@ -8,7 +8,8 @@
 #include "base/pages.h"
 #include "report/folder.h"
 
-#define COMPRESSION_LEVEL 2
+/* The next level takes twice as long, for files 3% smaller. */
+#define COMPRESSION_LEVEL 1
 enum { FILTER_UP = 2, COLOUR_TYPE_RGB = 2 };
 
 static void store_big_endian(void *place, size_t value)

@@ -81,31 +81,37 @@ static void place_rows(struct part *part, const struct batch *batch, size_t firs
                        struct place *restrict places)
 {
     const struct adding *adding = part->adding;
+    const uint32_t *set_of = adding->set_of;
+    const set_id *labels = batch->labels + first;
+    const int64_t *ends = batch->end + first;
+    const size_t rows = adding->axes->rows, last_shortcut = adding->shortcut_count - 1;
+    uint32_t *shortcuts = part->shortcuts;
+    struct cube_column at = part->at;
     uint16_t row_of[RUN_ROWS];
     locate_rows(&adding->rows, batch->latency + first, count, row_of);
-    for (size_t n = 0, i = first; n < count; n++, i++) {
-        if (UNLIKELY(batch->end[i] < part->at.from || batch->end[i] >= part->at.to))
-            part->at = column_at(adding, batch->end[i]);
-        if (i + RUN_ROWS < batch->count)
-            __builtin_prefetch(&adding->set_of[batch->labels[i + RUN_ROWS]]);
-        uint64_t set = adding->set_of[batch->labels[i]];
-        uint64_t flags = UNLIKELY(batch->buckets) ? cube_row_of(batch, i, adding->set_of).flags : 0;
-        size_t y = row_of[n];
-        places[n].key =
-            set << SET_SHIFT | flags << FLAGS_SHIFT | part->at.first << COLUMN_SHIFT | y;
-        places[n].shortcut =
-            &part->shortcuts[(set * adding->axes->rows + y) & (adding->shortcut_count - 1)];
+    for (size_t n = 0; n < count; n++) {
+        if (UNLIKELY(ends[n] < at.from || ends[n] >= at.to))
+            at = column_at(adding, ends[n]);
+        uint64_t set = set_of[labels[n]], y = row_of[n];
+        places[n] = (struct place){set << SET_SHIFT | at.first << COLUMN_SHIFT | y,
+                                   &shortcuts[(set * rows + y) & last_shortcut]};
         __builtin_prefetch(places[n].shortcut);
     }
+    part->at = at;
+    for (size_t n = 0; batch->buckets && n < count; n++)
+        places[n].key |= (uint64_t)cube_row_of(batch, first + n, set_of).flags << FLAGS_SHIFT;
+#pragma GCC unroll 8
     for (size_t n = 0; n < count; n++)
         __builtin_prefetch(&part->cells.items[*places[n].shortcut]);
 }
 
 static ALWAYS_INLINE void add_to_cell(struct part *part, struct place place, struct cube_row row)
 {
-    if (UNLIKELY(part->cells.items[*place.shortcut].key != place.key))
-        *place.shortcut = find_cell(part, place.key, row.latency);
     struct cell *cell = &part->cells.items[*place.shortcut];
+    if (UNLIKELY(cell->key != place.key)) {
+        *place.shortcut = find_cell(part, place.key, row.latency);
+        cell = &part->cells.items[*place.shortcut];
+    }
     cell->count += row.count;
     cell->sum += row.sum;
     cell->children += row.sum - row.self;
@@ -123,8 +129,9 @@ static void add_rows(struct part *part, const struct batch *batch, size_t first,
                 add_to_cell(part, places[n], cube_row_of(batch, first + n, part->adding->set_of));
         return;
     }
+    const int64_t *latencies = batch->latency + first;
     for (size_t n = 0; n < count; n++) {
-        int64_t own = batch->latency[first + n];
+        int64_t own = latencies[n];
         add_to_cell(
             part, places[n],
             (struct cube_row){.count = 1, .sum = own, .self = own, .low = own, .high = own});

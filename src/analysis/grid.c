@@ -87,24 +87,32 @@ static void add_buckets(const struct filling *filling, struct tally *tally,
     }
 }
 
-static void add_events(const struct filling *filling, struct tally *tally,
-                       const struct batch *batch)
+/* Inlined for each sort of batch, which takes the constant tests out of the loop. */
+static ALWAYS_INLINE void add_events(const struct filling *filling, struct bin_total *cells,
+                                     const struct batch *batch, const uint8_t *slot_of,
+                                     const int64_t *weights)
 {
-    const struct grid_axes axes = *filling->axes;
-    const struct batch rows = *batch; /* copies, which writes to the cells cannot alias */
-    const uint8_t *slot_of = filling->slot_of;
-    const size_t slots = filling->slots;
+    const struct grid_axes axes = *filling->axes; /* copies, which the cells cannot alias */
+    const struct batch rows = *batch;
+    const size_t slots = filling->slots, slot_cells = axes.columns * axes.rows;
     uint16_t row_of[CHUNK_ROWS];
     locate_rows(&filling->rows, rows.latency, rows.count, row_of);
-    for (size_t i = 0, x = 0; i < rows.count; i++) {
+    struct bin_total *in_column = cells;
+    int64_t from = 0, to = 0;
+    for (size_t i = 0; i < rows.count; i++) {
         size_t slot = slot_of ? slot_of[rows.labels[i]] : 0;
-        if (slot >= slots)
+        if (slot_of && slot >= slots)
             continue;
-        int64_t latency = rows.latency[i], weight = batch_weight(&rows, i);
-        x = locate_near(axes.time_edges, axes.columns, rows.end[i], x);
-        struct bin_total *cell = &tally->cells[(slot * axes.columns + x) * axes.rows + row_of[i]];
+        if (UNLIKELY(rows.end[i] < from || rows.end[i] >= to)) {
+            size_t x = locate(axes.time_edges, axes.columns, rows.end[i]);
+            from = axes.time_edges[x];
+            to = axes.time_edges[x + 1];
+            in_column = cells + x * axes.rows;
+        }
+        struct bin_total *cell = &in_column[slot * slot_cells + row_of[i]];
+        int64_t weight = weights ? weights[i] : 1;
         cell->count += weight;
-        cell->sum += latency * weight;
+        cell->sum += rows.latency[i] * weight;
     }
 }
 
@@ -117,8 +125,12 @@ static void visit(void *context, unsigned worker, const struct batch *batch)
                                sizeof *tally->cells);
     if (batch->buckets)
         add_buckets(filling, tally, batch);
+    else if (batch->weight)
+        add_events(filling, tally->cells, batch, filling->slot_of, batch->weight);
+    else if (filling->slot_of)
+        add_events(filling, tally->cells, batch, filling->slot_of, NULL);
     else
-        add_events(filling, tally, batch);
+        add_events(filling, tally->cells, batch, NULL, NULL);
 }
 
 static struct grid *merge_tallies(const struct filling *filling, size_t slot)

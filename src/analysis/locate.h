@@ -42,14 +42,16 @@ static inline size_t locate_near(const int64_t *edges, size_t cells, int64_t val
                                                                      : locate(edges, cells, value);
 }
 
-/* For latencies: tables give the first row that each fine bin can lie in, and that row's upper
- * edge. Borrows the edges, of at most UINT16_MAX rows. */
+/* For latencies: a table of bins, 128 to a doubling, each of which lies in one or two rows. Borrows
+ * the edges, of fewer than UINT16_MAX rows. */
+#define LOCATOR_BITS 47
+#define LOCATOR_BINS (LOCATOR_BITS << FINE_BITS | 1)
+
 struct row_locator {
     const int64_t *edges;
     size_t rows;
-    bool crowded; /* some bin has more than one edge inside it */
-    uint16_t first_row[FINE_BINS];
-    int64_t next_edge[FINE_BINS];
+    bool crowded; /* some bin has more than one edge inside it, or an edge is beyond the bins */
+    uint64_t addends[LOCATOR_BINS]; /* added to a latency, one leaves the row in the top 16 bits */
 };
 
 void row_locator_init(struct row_locator *locator, const int64_t *edges, size_t rows);

@@ -155,6 +155,13 @@ static const int64_t *selected_values(const struct walk *walk, struct workspace 
     return values;
 }
 
+static void keep_labels(struct workspace *space, size_t count)
+{
+#pragma GCC unroll 8
+    for (size_t i = 0; i < count; i++)
+        space->labels[i] = space->labels[space->kept[i]];
+}
+
 static void visit_chunk(struct walk *walk, size_t index, unsigned worker)
 {
     const struct chunk *chunk = walk->rows->chunks.items[index];
@@ -171,8 +178,7 @@ static void visit_chunk(struct walk *walk, size_t index, unsigned worker)
     if (batch.count == 0)
         return;
     if (batch.count < chunk->count)
-        for (size_t i = 0; i < batch.count; i++)
-            space->labels[i] = space->labels[space->kept[i]];
+        keep_labels(space, batch.count);
     uint64_t wanted = walk->scan->columns | COLUMN_BIT(COLUMN_LATENCY);
     wanted |= walk->view->weight_by_period ? COLUMN_BIT(COLUMN_PERIOD) : 0;
     for (wanted &= chunk->present & ~COLUMN_BIT(COLUMN_LABELS); wanted; wanted &= wanted - 1) {

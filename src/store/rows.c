@@ -47,9 +47,8 @@ static ALWAYS_INLINE void narrow(const int64_t *restrict values, size_t count,
         NARROW(uint64_t);
 }
 
-#define WIDEN_EACH(result, offset)     \
-    for (size_t i = 0; i < count; i++) \
-    values[i] = (result)(low + (offset))
+#define WIDEN_EACH(result, offset) \
+    _Pragma("GCC unroll 4") for (size_t i = 0; i < count; i++) values[i] = (result)(low + (offset))
 
 #define WIDEN(result, row)                                     \
     do {                                                       \

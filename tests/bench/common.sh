@@ -6,17 +6,29 @@ export LC_ALL=C
 : "${LATREPORT:?run this through make bench}" "${BENCH_DIR:?}"
 mkdir -p "$BENCH_DIR"
 
-# best_seconds RUNS COMMAND...: the shortest wall time of so many runs.
-best_seconds() {
-    local runs=$1 best=0 start took
+# race ROUNDS FUNCTION...: sets seconds[FUNCTION] to each one's median wall time. They take turns,
+# so that a change in the machine's pace falls on all alike.
+declare -A seconds
+race() {
+    local rounds=$1 round name start
+    local -A times=()
     shift
-    while ((runs--)); do
-        start=${EPOCHREALTIME/./}
-        "$@" >/dev/null 2>"$BENCH_DIR/stderr" || { cat "$BENCH_DIR/stderr" >&2; return 1; }
-        took=$((${EPOCHREALTIME/./} - start))
-        ((best == 0 || took < best)) && best=$took
+    for ((round = 0; round < rounds; round++)); do
+        for name; do
+            start=${EPOCHREALTIME/./}
+            "$name" >/dev/null 2>"$BENCH_DIR/stderr" || { cat "$BENCH_DIR/stderr" >&2; return 1; }
+            times[$name]+="$((${EPOCHREALTIME/./} - start)) "
+        done
     done
-    printf '%d.%06d\n' $((best / 1000000)) $((best % 1000000))
+    for name; do
+        seconds[$name]=$(xargs -n 1 <<<"${times[$name]}" | sort -n |
+            awk '{ all[NR] = $1 } END { printf "%.3f", all[int((NR + 1) / 2)] / 1e6 }')
+    done
+}
+
+# times_as_long A B: of two functions that have raced.
+times_as_long() {
+    ratio "${seconds[$1]}" "${seconds[$2]}"
 }
 
 # peak_bytes COMMAND...: its largest resident size.

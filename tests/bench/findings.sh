@@ -32,7 +32,8 @@ if [ ! -s "$log" ]; then
     mv "$log.part" "$log"
 fi
 
-with=$(best_seconds 7 "$LATREPORT" --json "$log")
-without=$(best_seconds 7 "$LATREPORT" --json --no-findings "$log")
+with() { "$LATREPORT" --json "$log"; }
+without() { "$LATREPORT" --json --no-findings "$log"; }
+race 15 with without
 result "findings: time of --json with them / without, 5 million calls" \
-    "$(ratio "$with" "$without")" '<=' 1.25
+    "$(times_as_long with without)" '<=' 1.25

@@ -61,10 +61,10 @@ baseline() {
 diff <(baseline | sort) <("$LATREPORT" --json "$trace" |
     jq -r '.groups[] | select(.kind != "call") | "\(.count) \(.sum) \(.key[0])"' | sort)
 
-mawk_seconds=$(best_seconds 2 baseline)
-result "oracle: mawk time / --json time, $megabytes MB trace" \
-    "$(ratio "$mawk_seconds" "$(best_seconds 5 "$LATREPORT" --json "$trace")")" '>=' 5
-result "oracle: mawk time / text summary time" \
-    "$(ratio "$mawk_seconds" "$(best_seconds 3 "$LATREPORT" "$trace")")"
+json() { "$LATREPORT" --json "$trace"; }
+text() { "$LATREPORT" "$trace"; }
+race 7 baseline json text
+result "oracle: mawk time / --json time, $megabytes MB trace" "$(times_as_long baseline json)" '>=' 5
+result "oracle: mawk time / text summary time" "$(times_as_long baseline text)"
 result "oracle: peak bytes per wait or call" \
     "$(ratio "$(peak_bytes "$LATREPORT" --json "$trace")" "$(grep -c 'tim=[0-9]*$' "$trace")")"

@@ -25,10 +25,14 @@ perf_report() {
 
 samples=$("$LATREPORT" --json "$data" 2>/dev/null | jq .totals.work.count)
 result "perf: samples" "$samples"
+perf_by_function() { perf_report mem,sym; }
+perf_by_line() { perf_report srcline; }
+by_function() { "$LATREPORT" "$data" --by function; }
+by_line() { "$LATREPORT" "$data" --by line; }
+race 7 perf_by_function by_function
+race 1 perf_by_line by_line
 result "perf: --by function, times faster than perf --sort mem,sym" \
-    "$(ratio "$(best_seconds 3 perf_report mem,sym)" \
-        "$(best_seconds 5 "$LATREPORT" "$data" --by function)")" '>=' 3
+    "$(times_as_long perf_by_function by_function)" '>=' 3
 result "perf: --by line, times faster than perf --sort srcline" \
-    "$(ratio "$(best_seconds 1 perf_report srcline)" \
-        "$(best_seconds 5 "$LATREPORT" "$data" --by line)")" '>=' 30
+    "$(times_as_long perf_by_line by_line)" '>=' 30
 result "perf: peak memory, MB" "$(ratio "$(peak_bytes "$LATREPORT" "$data")" 1000000)"

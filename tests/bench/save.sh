@@ -46,6 +46,7 @@ for copy in 1 2 3 4 5 6 7 8 9 10; do
 done
 "$LATREPORT" save "${logs[@]}" -o "$work/large.latr"
 # A selection that is quick to report, so that the time is that of reading.
-parse=$(best_seconds 5 "$LATREPORT" slow --min 100s "${logs[@]}")
-load=$(best_seconds 5 "$LATREPORT" slow --min 100s "$work/large.latr")
-result "time to parse the log / time to load the .latr" "$(ratio "$parse" "$load")" '>=' 1
+parse() { "$LATREPORT" slow --min 100s "${logs[@]}"; }
+load() { "$LATREPORT" slow --min 100s "$work/large.latr"; }
+race 9 parse load
+result "time to parse the log / time to load the .latr" "$(times_as_long parse load)" '>=' 1

@@ -17,20 +17,22 @@ memory() {
         "$(ratio "$(peak_bytes "$LATREPORT" "$@")" "$allowed")" '<=' 1
 }
 
-# shellcheck disable=SC2002 # the pipe is what is measured
-through_pipe() {
-    cat "$1" | "$LATREPORT" --json -
-}
+# Each comparison sets `small` and `large` to two logs.
+small_json() { "$LATREPORT" --json "$small"; }
+large_json() { "$LATREPORT" --json "$large"; }
+small_piped() { "$LATREPORT" --json - < <(cat "$small"); }
+large_piped() { "$LATREPORT" --json - < <(cat "$large"); }
+small_text() { "$LATREPORT" "$small"; }
+large_text() { "$LATREPORT" "$large"; }
 
 tenfold() {
-    local large=$BENCH_DIR/strace-5GB.log calls
+    local small=$STRACE_LOG large=$BENCH_DIR/strace-5GB.log calls
     for _ in {1..10}; do cat "$STRACE_LOG"; done >"$large"
     sync "$large"
     calls=$(($(calls_in "$STRACE_LOG") * 10))
-    result "5 GB file: time over that of 500 MB" "$(ratio "$(best_seconds 3 "$LATREPORT" --json "$large")" \
-        "$(best_seconds 3 "$LATREPORT" --json "$STRACE_LOG")")" '<=' 11
-    result "5 GB pipe: time over that of 500 MB" "$(ratio "$(best_seconds 2 through_pipe "$large")" \
-        "$(best_seconds 2 through_pipe "$STRACE_LOG")")" '<=' 11
+    race 5 small_json large_json small_piped large_piped
+    result "5 GB file: time over that of 500 MB" "$(times_as_long large_json small_json)" '<=' 11
+    result "5 GB pipe: time over that of 500 MB" "$(times_as_long large_piped small_piped)" '<=' 11
     memory "5 GB file" "$calls" 0 "$large" -o "$BENCH_DIR/report"
     memory "5 GB pipe" "$calls" 0 --json - < <(cat "$large")
     rm "$large"
@@ -58,30 +60,30 @@ many_names() {
 }
 
 million() {
-    local log=$BENCH_DIR/names.log tenth whole
-    many_names "$1" 100000 >"$log"
-    tenth=$(best_seconds 3 "$LATREPORT" "$log")
-    many_names "$1" 1000000 >"$log"
-    whole=$(best_seconds 3 "$LATREPORT" "$log")
-    result "a million $1: time over that of 100,000 (quadratic is 100)" "$(ratio "$whole" "$tenth")"
-    memory "a million $1, --json" 5000000 "$2" --json "$log"
-    memory "a million $1, -o" 5000000 "$2" "$log" -o "$BENCH_DIR/report"
-    rm "$log"
+    local small=$BENCH_DIR/fewer-names.log large=$BENCH_DIR/names.log
+    many_names "$1" 100000 >"$small"
+    many_names "$1" 1000000 >"$large"
+    race 3 small_text large_text
+    result "a million $1: time over that of 100,000 (quadratic is 100)" \
+        "$(times_as_long large_text small_text)"
+    memory "a million $1, --json" 5000000 "$2" --json "$large"
+    memory "a million $1, -o" 5000000 "$2" "$large" -o "$BENCH_DIR/report"
+    rm "$small" "$large"
 }
 
 long_line() {
-    local log=$BENCH_DIR/long-line.log
+    local small=$BENCH_DIR/long-line.log large=$STRACE_LOG
     {
         head -n 1000 "$STRACE_LOG"
         printf '1000       0.000050 write(3, "'
         head -c 60000000 /dev/zero | tr '\0' x
         printf '", 60000000) = 60000000 <0.020000>\n'
-    } >"$log"
-    result "a 60 MB line: time over that of 500 MB" "$(ratio "$(best_seconds 3 "$LATREPORT" --json "$log")" \
-        "$(best_seconds 3 "$LATREPORT" --json "$STRACE_LOG")")"
-    result "a 60 MB line: memory in MB (2^20 bytes)" \
-        "$(($(peak_bytes "$LATREPORT" --json "$log") >> 20))" '<=' 64
-    rm "$log"
+    } >"$small"
+    race 3 small_json large_json
+    result "a 60 MB line: time over that of 500 MB" "$(times_as_long small_json large_json)"
+    memory "a 60 MB line, --json" 1000 0 --json "$small"
+    memory "a 60 MB line, -o" 1000 0 "$small" -o "$BENCH_DIR/report"
+    rm "$small"
 }
 
 tenfold

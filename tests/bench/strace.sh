@@ -20,26 +20,25 @@ calls=$("$LATREPORT" --json "$STRACE_LOG" 2>/dev/null | jq '[.totals[].count] | 
     { echo "latreport and mawk count differently" >&2; exit 1; }
 [ -s "$STRACE_LOG.zst" ] || zstd -q "$STRACE_LOG"
 
-awk_time=$(best_seconds 3 count_and_sum)
-wc_time=$(best_seconds 5 wc -l "$STRACE_LOG")
-json_time=$(best_seconds 9 "$LATREPORT" --json "$STRACE_LOG")
-text_time=$(best_seconds 5 "$LATREPORT" "$STRACE_LOG")
-folder_time=$(best_seconds 5 "$LATREPORT" "$STRACE_LOG" -o "$BENCH_DIR/report")
-unzstd_time=$(best_seconds 3 zstd -dc "$STRACE_LOG.zst")
-packed_time=$(best_seconds 3 "$LATREPORT" --json "$STRACE_LOG.zst")
-small_time=$(best_seconds 5 "$LATREPORT" "$(dirname "$0")/../../fixtures/strace/server.log" \
-    -o "$BENCH_DIR/report")
+count_lines() { wc -l "$STRACE_LOG"; }
+json() { "$LATREPORT" --json "$STRACE_LOG"; }
+text() { "$LATREPORT" "$STRACE_LOG"; }
+folder() { "$LATREPORT" "$STRACE_LOG" -o "$BENCH_DIR/report"; }
+unzstd() { zstd -dc "$STRACE_LOG.zst"; }
+json_from_zstd() { "$LATREPORT" --json "$STRACE_LOG.zst"; }
+small_folder() { "$LATREPORT" "$(dirname "$0")/../../fixtures/strace/server.log" -o "$BENCH_DIR/report"; }
+runners=(count_and_sum json folder count_lines text unzstd json_from_zstd small_folder)
+race 9 "${runners[@]}"
 
-echo "$(($(wc -c <"$STRACE_LOG") / 1000000)) MB, $calls calls; seconds: mawk $awk_time, wc -l $wc_time,"
-echo "--json $json_time, text $text_time, -o $folder_time, zstd -dc $unzstd_time, --json from zstd $packed_time"
-result "--json, times faster than mawk" "$(ratio "$awk_time" "$json_time")" '>=' 15
-result "report folder, times faster than mawk" "$(ratio "$awk_time" "$folder_time")" '>=' 6
-result "--json, times the time of wc -l (3 is the aim)" "$(ratio "$json_time" "$wc_time")"
-result "--json from zstd, over plain --json plus zstd -dc" \
-    "$(ratio "$packed_time" "$(awk "BEGIN { print $json_time + $unzstd_time }")")" '<=' 1
+echo "$(($(wc -c <"$STRACE_LOG") / 1000000)) MB, $calls calls"
+for runner in "${runners[@]}"; do result "$runner, seconds" "${seconds[$runner]}"; done
+result "--json, times faster than mawk" "$(times_as_long count_and_sum json)" '>=' 15
+result "report folder, times faster than mawk" "$(times_as_long count_and_sum folder)" '>=' 6
+result "--json, times the time of wc -l (3 is the aim)" "$(times_as_long json count_lines)"
+result "--json from zstd, over plain --json plus zstd -dc" "$(ratio "${seconds[json_from_zstd]}" \
+    "$(awk "BEGIN { print ${seconds[json]} + ${seconds[unzstd]} }")")" '<=' 1
 allowed=$((24 * calls + 64000000))
 result "--json memory, over 24 bytes a call plus 64 MB" \
     "$(ratio "$(peak_bytes "$LATREPORT" --json "$STRACE_LOG")" "$allowed")" '<=' 1
 result "report folder memory, likewise" \
     "$(ratio "$(peak_bytes "$LATREPORT" "$STRACE_LOG" -o "$BENCH_DIR/report")" "$allowed")" '<=' 1
-result "a small trace's report folder, seconds" "$small_time"

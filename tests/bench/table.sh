@@ -24,14 +24,17 @@ make_rows() {
     mv "$1.part" "$1"
 }
 
+count_and_sum() {
+    mawk -F, 'NR > 1 { n[$2]++; sum[$2] += $5 } END { for (op in n) print op, n[op], sum[op] }' "$table"
+}
+
+json() { "$LATREPORT" --json "$table"; }
+
 # measure LABEL FILE
 measure() {
-    local ours theirs
-    # shellcheck disable=SC2016
-    theirs=$(best_seconds 5 mawk -F, 'NR > 1 { n[$2]++; sum[$2] += $5 }
-        END { for (op in n) print op, n[op], sum[op] }' "$2")
-    ours=$(best_seconds 5 "$LATREPORT" --json "$2")
-    result "CSV, $1: times faster than mawk" "$(ratio "$theirs" "$ours")" '>=' 3
+    local table=$2
+    race 15 count_and_sum json
+    result "CSV, $1: times faster than mawk" "$(times_as_long count_and_sum json)" '>=' 3
 }
 
 make_rows "$BENCH_DIR/epoch.csv" 0

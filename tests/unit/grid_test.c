@@ -3,6 +3,7 @@
 
 #include "analysis/curves.h"
 #include "analysis/grid.h"
+#include "analysis/locate.h"
 #include "analysis/scatter.h"
 
 struct sample {
@@ -312,4 +313,33 @@ int main(void)
         cmocka_unit_test(thinning_keeps_a_lone_outlier),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
+}
+
+TEST(the_table_of_rows_agrees_with_a_walk_along_the_edges)
+{
+    enum { MOST_ROWS = 40, LATENCIES = 3 * MOST_ROWS + 5 };
+    struct row_locator *locator = xmalloc(sizeof *locator);
+    uint64_t seed = 5;
+    for (unsigned round = 0; round < 300; round++) {
+        size_t rows = 1 + next_random(&seed) % MOST_ROWS, count = 0;
+        int64_t edges[MOST_ROWS + 1] = {(int64_t)(next_random(&seed) >> (20 + round % 44))};
+        int64_t latencies[LATENCIES] = {0};
+        for (size_t i = 0; i < rows; i++)
+            edges[i + 1] =
+                edges[i] + 1 + edges[i] / (int64_t)(5 + next_random(&seed) % (1 + round));
+        for (size_t i = 0; i <= rows; i++)
+            for (int64_t off = -1; off <= 1; off++)
+                latencies[count++] = MAX(edges[i] + off, 0);
+        latencies[count] = LATENCY_MAX;
+        uint16_t found[LATENCIES];
+        row_locator_init(locator, edges, rows);
+        locate_rows(locator, latencies, LATENCIES, found);
+        for (size_t i = 0; i < LATENCIES; i++) {
+            size_t row = 0;
+            while (row + 1 < rows && edges[row + 1] <= latencies[i])
+                row++;
+            assert_int_equal(found[i], row);
+        }
+    }
+    free(locator);
 }
