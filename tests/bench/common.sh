@@ -6,18 +6,26 @@ export LC_ALL=C
 : "${LATREPORT:?run this through make bench}" "${BENCH_DIR:?}"
 mkdir -p "$BENCH_DIR"
 
+# microseconds FUNCTION: its wall time.
+microseconds() {
+    local start=${EPOCHREALTIME/./}
+    "$1" >/dev/null 2>"$BENCH_DIR/stderr" || { cat "$BENCH_DIR/stderr" >&2; return 1; }
+    echo $((${EPOCHREALTIME/./} - start))
+}
+
 # race ROUNDS FUNCTION...: sets seconds[FUNCTION] to each one's median wall time. They take turns,
-# so that a change in the machine's pace falls on all alike.
+# so that a change in the machine's pace falls on all alike. A run of under two seconds only warms
+# up for the next: a virtual machine may first have to get its memory back from the host.
 declare -A seconds
 race() {
-    local rounds=$1 round name start
+    local rounds=$1 round name took
     local -A times=()
     shift
     for ((round = 0; round < rounds; round++)); do
         for name; do
-            start=${EPOCHREALTIME/./}
-            "$name" >/dev/null 2>"$BENCH_DIR/stderr" || { cat "$BENCH_DIR/stderr" >&2; return 1; }
-            times[$name]+="$((${EPOCHREALTIME/./} - start)) "
+            took=$(microseconds "$name")
+            ((took >= 2000000)) || took=$(microseconds "$name")
+            times[$name]+="$took "
         done
     done
     for name; do

@@ -301,20 +301,6 @@ TEST(thinning_keeps_a_lone_outlier)
     store_free(store);
 }
 
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(each_event_is_in_the_cell_that_holds_it),
-        cmocka_unit_test(buckets_are_shared_out_without_loss),
-        cmocka_unit_test(buckets_keep_their_intervals_and_bounds_and_gaps_stay_gaps),
-        cmocka_unit_test(whole_microseconds_leave_no_stripes),
-        cmocka_unit_test(common_axes_hold_both_views),
-        cmocka_unit_test(a_curve_follows_a_plain_sort),
-        cmocka_unit_test(thinning_keeps_a_lone_outlier),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}
-
 TEST(the_table_of_rows_agrees_with_a_walk_along_the_edges)
 {
     enum { MOST_ROWS = 40, LATENCIES = 3 * MOST_ROWS + 5 };
@@ -342,4 +328,19 @@ TEST(the_table_of_rows_agrees_with_a_walk_along_the_edges)
         }
     }
     free(locator);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_event_is_in_the_cell_that_holds_it),
+        cmocka_unit_test(buckets_are_shared_out_without_loss),
+        cmocka_unit_test(buckets_keep_their_intervals_and_bounds_and_gaps_stay_gaps),
+        cmocka_unit_test(whole_microseconds_leave_no_stripes),
+        cmocka_unit_test(common_axes_hold_both_views),
+        cmocka_unit_test(a_curve_follows_a_plain_sort),
+        cmocka_unit_test(the_table_of_rows_agrees_with_a_walk_along_the_edges),
+        cmocka_unit_test(thinning_keeps_a_lone_outlier),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }
