@@ -149,7 +149,7 @@ void rows_seal(struct rows *rows, uint32_t input)
     if (rows->staged_count == 0)
         return;
     size_t columns = (size_t)__builtin_popcountll(rows->staged_columns);
-    struct chunk *chunk = xmalloc(sizeof *chunk + columns * sizeof *chunk->packed);
+    struct chunk *chunk = allocate(rows, sizeof *chunk + columns * sizeof *chunk->packed);
     *chunk = (struct chunk){rows->staged_count, input, rows->count, rows->staged_columns};
     if (rows->backlog && !rows->backlog->chunk)
         leave_to(rows->backlog, rows, chunk);
@@ -181,8 +181,6 @@ void rows_free(struct rows *rows)
         pages_free(rows->slabs.items[i].bytes, rows->slabs.items[i].size);
     for (size_t i = 0; i < COLUMN_LIMIT; i++)
         free(rows->staged[i]);
-    for (size_t i = 0; i < rows->chunks.count; i++)
-        free(rows->chunks.items[i]);
     free(rows->slabs.items);
     free(rows->chunks.items);
     *rows = (struct rows){0};

@@ -68,7 +68,7 @@ struct rows {
     uint32_t staged_count;
     struct backlog *backlog; /* if set, it takes the next chunk; read none until that is packed */
 
-    ARRAY(struct slab) slabs; /* the columns' memory */
+    ARRAY(struct slab) slabs; /* the chunks' memory */
     size_t slab_left;         /* bytes free at the end of the last */
     pthread_mutex_t slab_lock;
 };
