@@ -2,124 +2,21 @@
  * duration in microseconds. With AVX2 such a line takes a short way, which must give exactly what
  * read_record does; all others, and all lines elsewhere, go to read_record. */
 #include "base/cpu.h"
-#include "base/units.h"
 #include "parsers/strace/arguments.h"
 #include "parsers/strace/scan.h"
 
 #if HAVE_X86_VECTORS
 #include <assert.h>
-#include <immintrin.h>
 
-#define SHAPE_BYTES 32
+#include "parsers/strace/block_arguments.h"
+#include "parsers/strace/shape.h"
+
 #define DURATION_BYTES 11 /* " <d.dddddd>" */
-#define PATHS_AHEAD 4
-#define SHORT_WAY TARGET_AVX2 static ALWAYS_INLINE
-
-/* The numbers of a line, as they lie at the start of a record. */
-enum { ID, STAMP, RESULT, DURATION, NUMBERS };
-static_assert(offsetof(struct record, tid) == 0 && offsetof(struct record, fd) == 4 &&
-                  offsetof(struct record, stamp) == 8 && offsetof(struct record, result) == 16 &&
-                  offsetof(struct record, duration) == 24,
-              "one store writes these");
-
-/* A leader with its id and the last digits of its stamp left open: a byte fits if
- * (byte ^ pattern) <= slack. Each number lies in a word, of which `digits` keeps the values,
- * and is then scaled and added to a base. */
-struct shape {
-    unsigned char pattern[SHAPE_BYTES], slack[SHAPE_BYTES];
-    char brackets[32], spaces[32]; /* in memory, or the compiler makes them anew for each line */
-    unsigned char digits[NUMBERS][8];
-    int64_t scales[NUMBERS], bases[NUMBERS];
-    size_t length; /* UNLEARNT at first */
-    ptrdiff_t id_word, stamp_word;
-    struct leader_form form;
-};
-
-#define UNLEARNT ((size_t)1 << 40)
-
-SHORT_WAY __m256i load32(const void *from)
-{
-    return _mm256_loadu_si256(from);
-}
 
 SHORT_WAY bool fits(__m256i bytes, const void *pattern, const void *slack)
 {
     __m256i misfits = _mm256_subs_epu8(_mm256_xor_si256(bytes, load32(pattern)), load32(slack));
     return _mm256_testz_si256(misfits, misfits);
-}
-
-/* Opens the digits in [from, to) of the leader, and returns where their word starts. */
-static ptrdiff_t open_digits(struct shape *shape, size_t from, size_t to, unsigned char *digits)
-{
-    for (size_t at = from; at < to; at++) {
-        if (is_digit((char)shape->pattern[at])) {
-            shape->pattern[at] = '0';
-            shape->slack[at] = 9;
-            digits[8 - (to - at)] = 0x0f;
-        }
-    }
-    return (ptrdiff_t)to - 8;
-}
-
-/* Opens "S.ffffff", or the S alone, before the space that ends the leader. */
-static bool open_stamp(struct shape *shape, const struct record *record)
-{
-    unsigned decimals = record->form.stamp_decimals;
-    size_t end = shape->length - 1, last_second = end - (decimals ? 8 : 1);
-    if (decimals != 0 && decimals != 6)
-        return false;
-    shape->bases[STAMP] =
-        record->stamp / NS_PER_S * NS_PER_S - (shape->pattern[last_second] - '0') * NS_PER_S;
-    shape->scales[STAMP] = decimals ? NS_PER_US : NS_PER_S;
-    shape->stamp_word = open_digits(shape, last_second, end, shape->digits[STAMP]);
-    int64_t last =
-        record->form.stamp_kind == STAMP_TIME_OF_DAY ? LAST_SECOND_OF_DAY : LAST_EPOCH_SECOND;
-    return shape->bases[STAMP] / NS_PER_S + 9 <= last;
-}
-
-/* Takes the shape of a call's leader, if that holds no more than an id and one stamp. */
-static void learn_shape(struct shape *shape, const struct record *record)
-{
-    if (record->type != RECORD_CALL || record->glued)
-        return;
-    struct span leader = span_between(record->line.data, record->name.data), rest = leader;
-    span_eat(&rest, "[pid ");
-    if (leader.length > SHAPE_BYTES || span_find(rest, "[") || span_find(rest, "<") ||
-        span_find(rest, "("))
-        return;
-    struct shape fresh = {.scales = {[ID] = 1, [RESULT] = 1, [DURATION] = NS_PER_US},
-                          .bases = {[ID] = NO_FD * (INT64_C(1) << 32) + (uint32_t)NO_ID},
-                          .length = leader.length,
-                          .form = record->form};
-    memset(fresh.brackets, '(', sizeof fresh.brackets);
-    memset(fresh.spaces, ' ', sizeof fresh.spaces);
-    memset(fresh.digits[RESULT], 0x0f, 8);
-    memset(fresh.digits[DURATION], 0x0f, 8);
-    memcpy(fresh.pattern, leader.data, leader.length);
-    memset(fresh.slack + leader.length, 0xff, SHAPE_BYTES - leader.length);
-    if (record->tid != NO_ID) {
-        size_t from = 0, to;
-        while (!is_digit(leader.data[from]))
-            from++;
-        for (to = from; is_digit(leader.data[to]);)
-            to++;
-        fresh.bases[ID] -= (uint32_t)NO_ID;
-        fresh.id_word = open_digits(&fresh, from, to, fresh.digits[ID]);
-    }
-    if (record->form.stamp_kind == STAMP_NONE || open_stamp(&fresh, record))
-        *shape = fresh;
-}
-
-/* A vector whose first `count` bytes (0 to 32) are set. */
-SHORT_WAY __m256i first_bytes(size_t count)
-{
-    static const uint64_t ramp[8] = {UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX};
-    return load32((const char *)ramp + 32 - count);
-}
-
-SHORT_WAY uint32_t equal_bytes(__m256i a, __m256i b)
-{
-    return (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(a, b));
 }
 
 /* How many bytes at the end are equal. */
@@ -173,6 +70,11 @@ SHORT_WAY __m128i load_words(const char *first, const char *second)
 SHORT_WAY void read_numbers(const struct shape *shape, struct span line, size_t result_digits,
                             struct record *record)
 {
+    static_assert(offsetof(struct record, tid) == 0 && offsetof(struct record, fd) == 4 &&
+                      offsetof(struct record, stamp) == 8 &&
+                      offsetof(struct record, result) == 16 &&
+                      offsetof(struct record, duration) == 24,
+                  "one store writes these");
     static const uint64_t weights[4] = {0x010a010a010a010a, 0x010a010a010a0001, 0x010a010a010a010a,
                                         0x010a010a010a0001};
     const char *end = line.data + line.length;
@@ -186,102 +88,6 @@ SHORT_WAY void read_numbers(const struct shape *shape, struct span line, size_t 
     all = _mm256_unpacklo_epi32(all, _mm256_setzero_si256());
     all = _mm256_add_epi64(_mm256_mul_epu32(all, load32(shape->scales)), load32(shape->bases));
     _mm256_storeu_si256((void *)record, all);
-}
-
-/* Mixes in 32 more bytes of a text. The result need not be that of hash_bytes. */
-SHORT_WAY __m256i mix_in(__m256i state, __m256i bytes)
-{
-    static const uint64_t keys[4] = {0x9e3779b97f4a7c15, 0xbf58476d1ce4e5b9, 0x94d049bb133111eb,
-                                     0xc2b2ae3d27d4eb4f};
-    __m256i keyed = _mm256_add_epi64(_mm256_xor_si256(bytes, load32(keys)), state);
-    return _mm256_add_epi64(_mm256_mul_epu32(keyed, _mm256_srli_epi64(keyed, 32)), keyed);
-}
-
-SHORT_WAY uint32_t fold(__m256i state)
-{
-    __m128i half = _mm_add_epi64(_mm256_castsi256_si128(state), _mm256_extracti128_si256(state, 1));
-    return (uint32_t)hash_integer((uint64_t)_mm_cvtsi128_si64(half) +
-                                  (uint64_t)_mm_extract_epi64(half, 1));
-}
-
-/* Reads the text up to `stop`, if that comes before `end` and before any `escape`. */
-SHORT_WAY bool read_plain_text(const char *text, const char *end, char stop, char escape,
-                               struct hashed *found)
-{
-    __m256i state = _mm256_setzero_si256();
-    const char *at = text;
-    size_t plain;
-    do {
-        __m256i bytes = load32(at);
-        plain = _tzcnt_u32(equal_bytes(bytes, _mm256_set1_epi8(stop)) |
-                           equal_bytes(bytes, _mm256_set1_epi8(escape)));
-        state = mix_in(state, _mm256_and_si256(bytes, first_bytes(plain)));
-        at += plain;
-    } while (plain == 32 && at < end);
-    if (at >= end || *at != stop)
-        return false;
-    *found = (struct hashed){span_between(text, at), fold(state)};
-    return true;
-}
-
-/* The latest paths, each to be told of the one that takes its place. */
-struct recent_paths {
-    uint32_t *coming[PATHS_AHEAD];
-    size_t count;
-};
-
-SHORT_WAY bool read_plain_path(const char *text, const char *end, struct recent_paths *recent,
-                               struct hashed *path)
-{
-    if (*text != '"' || !read_plain_text(text + 1, end, '"', '\\', path))
-        return false;
-    if (path->text.length > 0) {
-        uint32_t **oldest = &recent->coming[recent->count++ % PATHS_AHEAD];
-        **oldest = path->hash;
-        *oldest = &path->coming;
-    }
-    return true;
-}
-
-/* Passes a descriptor of one or two digits or AT_FDCWD, and any path that -y put after it. NULL if
- * the text is otherwise. */
-SHORT_WAY const char *read_descriptor(const char *text, const char *end, struct record *record)
-{
-    unsigned first = (unsigned char)text[0] - (unsigned)'0';
-    unsigned second = (unsigned char)text[1] - (unsigned)'0', two = second < 10;
-    if (LIKELY(first <= 9)) {
-        record->fd = (int32_t)(first + ((first * 9 + second) & -two));
-        text += 1 + two;
-    } else if (memcmp(text, "AT_FDCWD", 8) == 0) {
-        record->fd = CWD_FD;
-        text += 8;
-    } else {
-        return NULL;
-    }
-    if (LIKELY((unsigned char)*text < '0'))
-        return text;
-    if (memcmp(text, "</", 2) != 0 || !read_plain_text(text + 1, end, '>', '<', &record->fd_mark))
-        return NULL;
-    text = record->fd_mark.text.data + record->fd_mark.text.length;
-    return text[-1] != ')' && text[1] != '(' ? text + 1 : NULL; /* not "(deleted)" */
-}
-
-/* A descriptor, a plain path, or both. Returns whether that was all. */
-SHORT_WAY bool read_common_arguments(struct span arguments, unsigned flags,
-                                     struct recent_paths *recent, struct record *record)
-{
-    const char *text = arguments.data, *end = text + arguments.length;
-    if (LIKELY(flags & SYSCALL_FD)) {
-        text = read_descriptor(text, end, record);
-        if (LIKELY(text && !(flags & SYSCALL_PATH)))
-            return true;
-        if (!text || memcmp(text, ", ", 2) != 0)
-            return false;
-        text += 2;
-    } else if (!(flags & SYSCALL_PATH)) {
-        return !(flags & SYSCALL_FUTEX);
-    }
-    return read_plain_path(text, end, recent, &record->subject);
 }
 
 /* Returns the arguments. */

@@ -84,8 +84,7 @@ bool csv_export_layout(struct csv_layout *layout, const struct csv_head *head,
 struct export_inputs export_inputs_begin(const struct reader *reader)
 {
     return (struct export_inputs){
-        .file = {reader->path, reader->siblings, reader->labels->value_count},
-        .first_index = reader->store->inputs.count - 1};
+        .file = {reader->path, reader->siblings, reader->labels->value_count}};
 }
 
 set_id export_inputs_relabel(struct export_inputs *inputs, set_id set, struct reader *reader)
@@ -101,10 +100,8 @@ set_id export_inputs_relabel(struct export_inputs *inputs, set_id set, struct re
 void export_inputs_end(struct export_inputs *inputs, struct reader *reader)
 {
     struct input *input = reader->input;
-    if (inputs->first_name != NO_VALUE)
+    if (inputs->first_name != NO_VALUE) {
         input->labels = labels_with(reader->labels, EMPTY_SET, inputs->first_name);
-    /* Among several, the file's name would not say which a caveat is about. */
-    if (reader->store->inputs.count > inputs->first_index + 1) {
         input->saved_in = input->path;
         input->path = xstrdup(labels_text(reader->labels, inputs->first_name));
     }

@@ -13,7 +13,6 @@ struct export_inputs {
     struct restored_file file;
     struct map names;     /* from an `input` value as written to the one that rows get */
     struct map described; /* from the latter to 1 + an index in the store's inputs */
-    size_t first_index;
     value_id first_name;
 };
 

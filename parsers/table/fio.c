@@ -183,6 +183,8 @@ static bool read_log(struct reader *reader)
     reader->input->resolution = log.scale;
     reader->input->time_resolution = NS_PER_MS;
     label_directions(reader, name, &log);
+    if (!apply_recorded_above(reader))
+        return false;
 
     struct line line;
     struct fio_row row;

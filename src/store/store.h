@@ -164,8 +164,8 @@ static inline void store_add_event(struct store *store, set_id labels, int64_t e
 
 /* For a parser's innermost loop, which writes labels, end and latency straight into
  * store->events.staged and then counts its rows in. Returns how many may be added so, if their
- * latencies are below QUICK_LATENCY_LIMIT and each ends within a few of those after `time` or the
- * one before. Until a chunk has its first row there is no room. */
+ * latencies, and the steps by which the clock goes on from `time`, are below QUICK_LATENCY_LIMIT.
+ * Until a chunk has its first row there is no room. */
 #define QUICK_LATENCY_LIMIT (INT64_C(1) << 40)
 static inline size_t store_quick_room(const struct store *store, int64_t time)
 {

@@ -109,7 +109,18 @@ TIME     COMM     PID     T BYTES     OFF_KB     LAT(ms) FILENAME
     contains "$subtitle" " operations | "
     contains "$subtitle" "partly window averages | partly recorded above 1 ms only"
     latreport export "$@" --where input=lossy.txt -o rows.csv 2>/dev/null
-    same "$(json "$inputs" rows.csv)" '[["rows.csv",null,7]]'
+    same "$(json "$inputs" rows.csv)" '[["lossy.txt",null,7]]'
+}
+
+@test "an exported strace log keeps the time between its calls, also once saved" {
+    between() {
+        latreport "$1" | grep -A3 'Time between calls'
+    }
+    latreport export "$FIXTURES/strace/server.log" >rows.csv
+    latreport save rows.csv -o rows.latr
+    contains "$(between rows.csv)" workload
+    same "$(between rows.csv)" "$(between "$FIXTURES/strace/server.log")"
+    same "$(between rows.latr)" "$(between rows.csv)"
 }
 
 @test "a table's own input column does not cost its export the caveats" {

@@ -48,6 +48,7 @@ BY_OP='[.groups[] | [.key[0], .count, .errors, .sum]] | sort'
     tail -n +2 "$T/lustreslower.txt" >bare.txt
     contains "$(json .warnings bare.txt)" --recorded-above
     lacks "$(json .warnings bare.txt --recorded-above 1ms)" --recorded-above
+    same "$(json '.inputs[0].threshold' "$T/mix_lat.1.log" --recorded-above 1us)" 1000
 }
 
 @test "-j output: unquoted commas, Python's b'' and negative results" {
