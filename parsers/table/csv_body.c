@@ -78,8 +78,13 @@ static void add_row(struct body *body, const struct located_row *at, bool measur
 {
     const struct csv_layout *layout = body->layout;
     struct store *store = body->reader->store;
-    set_id set = labels_of(body, at);
     int64_t time = at->row->time, latency = at->row->latency;
+    if (time == UNKNOWN_TIME && body->reader->input->clock != CLOCK_NONE) {
+        reader_skip(body->reader, at->line, "the time is missing");
+        return;
+    }
+    time = time == UNKNOWN_TIME ? 0 : time;
+    set_id set = labels_of(body, at);
     if (layout->result_field != NO_FIELD)
         set = add_slower_error(body, set, at->numbers);
     if (layout->time.style == TIME_IS_OF_DAY && layout->date_field == NO_FIELD)

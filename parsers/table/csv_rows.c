@@ -66,7 +66,8 @@ static ALWAYS_INLINE enum row_status parse_time(const struct csv_layout *layout,
         return *ns >= TIME_MIN && *ns <= TIME_MAX ? ROW_EVENT : ROW_BAD_TIME;
     if (status == CELL_AMBIGUOUS)
         return time->style <= TIME_IS_SERIAL_DATE ? ROW_AMBIGUOUS_NUMBER : ROW_AMBIGUOUS_DATE;
-    /* An export of a trace with no clock leaves its times empty. */
+    /* An export leaves times empty where there is no clock, and in rows that are no events. */
+    *ns = UNKNOWN_TIME;
     return status == CELL_MISSING && layout->dialect == DIALECT_EXPORT ? ROW_EVENT : ROW_BAD_TIME;
 }
 

@@ -123,6 +123,14 @@ TIME     COMM     PID     T BYTES     OFF_KB     LAT(ms) FILENAME
     same "$(between rows.latr)" "$(between rows.csv)"
 }
 
+@test "an exported row that has lost its time is skipped, not put at midnight" {
+    latreport export "$FIXTURES/strace/server.log" >rows.csv
+    sed '9d' rows.csv >without.csv
+    sed '9s/^[0-9]*,/,/' rows.csv >emptied.csv
+    same "$(json '[.span_ns, .totals]' emptied.csv)" "$(json '[.span_ns, .totals]' without.csv)"
+    contains "$(json .warnings emptied.csv)" "emptied.csv:9: skipped this line: the time is missing"
+}
+
 @test "a table's own input column does not cost its export the caveats" {
     printf 'input,latency_ms\nx,20\ny,30\n' >t.csv
     printf 'Tracing calls slower than 10 ms\ninput,latency_ms\nz,20\nz,30\n' >u.csv
