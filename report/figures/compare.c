@@ -84,6 +84,8 @@ static void note_coverage(const struct drawing *drawing, struct strings *notes)
     for (size_t i = 0; i < drawing->comparison->rows.count; i++)
         left_out[drawing->comparison->rows.items[i].kind] = true;
     left_out[drawing->kind] = false;
+    if (left_out[KIND_WORK])
+        strings_add(notes, "Work is left out, since the new run has none.");
     if (left_out[KIND_IDLE])
         strings_add(notes, "Idle waits are left out.");
     if (left_out[KIND_CALL])

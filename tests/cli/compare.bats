@@ -273,3 +273,10 @@ compare.txt difference.png difference.svg index.html junit.xml percentiles.png p
     run -1 latreport compare a b -o out --by op,file --limit '*:errors<=0' --threads 1
     diff -r first out
 }
+
+@test "the pictures say that they leave out work which only the base has" {
+    echo '1700000000.000100 poll([], 0, 1) = 0 <0.001000>' | tee new.log >base.log
+    echo '1700000000.002000 fsync(3) = 0 <0.002000>' >>base.log
+    latreport compare base.log new.log -o out >/dev/null
+    contains "$(cat out/*.svg)" "Work is left out"
+}
