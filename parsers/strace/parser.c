@@ -6,6 +6,9 @@
 
 /* For a call that prints but does not say how much at its entry. */
 #define ASSUMED_OUTPUT_BYTES 4096
+#define MOST_OUTPUT_BYTES (1 << 24)
+_Static_assert(2 * KEPT_LINE_ENDS > MOST_OUTPUT_BYTES,
+               "a thinned line must still be too long to pass for a call's output");
 #define LONGEST_ATTACHING (50 * NS_PER_MS)
 
 void parser_init(struct parser *parser, struct reader *reader, struct layout layout,
@@ -117,9 +120,8 @@ static void take_exit(struct parser *parser, const struct record *record)
     bool superseded = span_eat(&text, "+++ superseded by execve in pid ") &&
                       take_integer(&text, &former) && former <= INT32_MAX;
     /* A task that called exit has been ended already. */
-    bool known = record->tid == NO_ID
-                     ? tasks->oldest != NULL
-                     : tasks_find(tasks, record->tid) || tasks_forgot(tasks, record->tid);
+    bool known =
+        record->tid == NO_ID ? tasks->oldest != NULL : tasks_find(tasks, record->tid) != NULL;
     if (!known && !superseded && (!tasks->nameless || tasks_have_seen(tasks, record->tid)))
         return;
     struct task *task = task_of(tasks, record);
@@ -148,7 +150,7 @@ static int64_t output_to_come(const struct record *record)
     if (!record->syscall || !(record->syscall->flags & SYSCALL_PRINTS))
         return 0;
     if (take_string(&rest, &data) && span_eat(&rest, ", ") && take_integer(&rest, &size))
-        return MIN(size, 1 << 24);
+        return MIN(size, MOST_OUTPUT_BYTES);
     return span_is(record->name, "write") ? 0 : ASSUMED_OUTPUT_BYTES;
 }
 
@@ -280,11 +282,6 @@ static bool shows_only_attaching(const struct parser *parser, const struct unfin
 
 static void warn_of_doubtful_files(const struct parser *parser, struct reader *reader)
 {
-    if (parser->tasks.forgot_too_soon)
-        reader_warn(reader,
-                    "over %s processes have no exit in the log, so the names and open files "
-                    "of silent ones were forgotten; record with -y -Y, or without -qq",
-                    format_count(MOST_TASKS).text);
     if (parser->tasks.shared_wrongly)
         reader_warn(reader, "the log does not say which tasks share their descriptors, so early "
                             "calls may name another process's file; record with -y");

@@ -7,17 +7,6 @@
 /* When a line could be any of several tasks', only the oldest so many are considered. */
 #define MOST_CANDIDATES 64
 
-static bool bit_of(const uint8_t *ids, int32_t tid)
-{
-    return tid >= 0 && (ids[tid / 8] >> tid % 8 & 1);
-}
-
-static void set_bit_of(uint8_t *ids, int32_t tid, bool on)
-{
-    if (bit_of(ids, tid) != on)
-        ids[tid / 8] ^= (uint8_t)(1 << tid % 8);
-}
-
 void tasks_init(struct tasks *tasks, struct labels *labels)
 {
     *tasks = (struct tasks){.labels = labels, .attached_pid = NO_ID};
@@ -49,7 +38,6 @@ void tasks_free(struct tasks *tasks)
     map_free(&tasks->by_id);
     descriptors_release(tasks->attached);
     free(tasks->ids_used);
-    free(tasks->ids_forgotten);
 }
 
 struct task *tasks_find(const struct tasks *tasks, int32_t tid)
@@ -59,12 +47,7 @@ struct task *tasks_find(const struct tasks *tasks, int32_t tid)
 
 bool tasks_have_seen(const struct tasks *tasks, int32_t tid)
 {
-    return bit_of(tasks->ids_used, tid);
-}
-
-bool tasks_forgot(const struct tasks *tasks, int32_t tid)
-{
-    return tasks->ids_forgotten && bit_of(tasks->ids_forgotten, tid);
+    return tid >= 0 && (tasks->ids_used[tid / 8] >> tid % 8 & 1);
 }
 
 static void register_id(struct tasks *tasks, struct task *task, int32_t tid)
@@ -72,9 +55,7 @@ static void register_id(struct tasks *tasks, struct task *task, int32_t tid)
     task->tid = task->pid = tid;
     memcpy(map_insert(&tasks->by_id, (uint64_t)tid), &task, sizeof task);
     task->reused = tasks_have_seen(tasks, tid);
-    set_bit_of(tasks->ids_used, tid, true);
-    if (tasks->ids_forgotten)
-        set_bit_of(tasks->ids_forgotten, tid, false);
+    tasks->ids_used[tid / 8] |= (uint8_t)(1 << tid % 8);
 }
 
 static struct task *task_new(struct tasks *tasks, int32_t tid)
@@ -94,18 +75,8 @@ static void bring_to_life(struct tasks *tasks, struct task *task)
         return;
     task->live = true;
     task->previous = tasks->newest;
-    task->next = NULL;
     *(tasks->newest ? &tasks->newest->next : &tasks->oldest) = task;
     tasks->newest = task;
-}
-
-static void take_from_life(struct tasks *tasks, struct task *task)
-{
-    if (!task->live)
-        return;
-    task->live = false;
-    *(task->previous ? &task->previous->next : &tasks->oldest) = task->next;
-    *(task->next ? &task->next->previous : &tasks->newest) = task->previous;
 }
 
 static void forget_open_clone(struct tasks *tasks, struct task *parent)
@@ -123,7 +94,10 @@ static void uncache(struct tasks *tasks, const struct task *task)
 
 void tasks_remove(struct tasks *tasks, struct task *task)
 {
-    take_from_life(tasks, task);
+    if (task->live) {
+        *(task->previous ? &task->previous->next : &tasks->oldest) = task->next;
+        *(task->next ? &task->next->previous : &tasks->newest) = task->previous;
+    }
     uncache(tasks, task);
     forget_open_clone(tasks, task);
     if (task == tasks->nameless) {
@@ -226,42 +200,9 @@ static struct task *only_task(const struct tasks *tasks, const struct record *re
     return tasks->oldest;
 }
 
-/* A log without exits must not pile up its processes. The oldest one is forgotten if it has been
- * silent since the last look at it, and otherwise goes to the back. */
-static void forget_a_silent_process(struct tasks *tasks, int32_t speaker)
-{
-    struct task *task = tasks->oldest;
-    bool silent = task->last_line <= task->line_at_look && task->tid != speaker;
-    if (!silent || task->has_open || task->pid != task->tid || task->tid == NO_ID) {
-        task->line_at_look = task->last_line;
-        take_from_life(tasks, task);
-        bring_to_life(tasks, task);
-        return;
-    }
-    tasks->ids_forgotten = tasks->ids_forgotten ? tasks->ids_forgotten : xcalloc(ID_LIMIT / 8, 1);
-    set_bit_of(tasks->ids_forgotten, task->tid, true);
-    tasks_remove(tasks, task);
-}
-
-/* A task that has not been heard of, or not for very long. */
-static struct task *stranger(struct tasks *tasks, const struct record *record)
-{
-    if (!tasks_forgot(tasks, record->tid))
-        return task_from_nowhere(tasks, record->tid,
-                                 record->syscall && record->syscall->effect == EFFECT_EXEC);
-    struct task *task = task_new(tasks, record->tid);
-    task->descriptors = descriptors_new();
-    task->reused = false;
-    tasks->forgot_too_soon |= record->type != RECORD_EXIT;
-    return task;
-}
-
 struct task *tasks_resolve(struct tasks *tasks, const struct record *record)
 {
     bool has_id = record->tid != NO_ID;
-    for (int look = 0; has_id && look < 4 && tasks->oldest && tasks->by_id.count > MOST_TASKS;
-         look++)
-        forget_a_silent_process(tasks, record->tid);
     struct task *task = has_id ? tasks_find(tasks, record->tid) : only_task(tasks, record);
     struct task *nameless = tasks->nameless;
     tasks->saw_ids |= has_id;
@@ -270,7 +211,8 @@ struct task *tasks_resolve(struct tasks *tasks, const struct record *record)
         task = nameless;
     }
     if (!task)
-        task = stranger(tasks, record);
+        task = task_from_nowhere(tasks, record->tid,
+                                 record->syscall && record->syscall->effect == EFFECT_EXEC);
     bring_to_life(tasks, task);
     if (has_id || !tasks->saw_ids)
         tasks->cache[(uint32_t)task->tid % TASK_CACHE_SIZE] = task;

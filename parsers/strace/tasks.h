@@ -21,7 +21,6 @@ struct task {
     set_id labels; /* input, pid, tid and comm; EMPTY_SET when they must be made anew */
     struct descriptors *descriptors;
     int64_t last_end, last_line; /* of its latest call */
-    int64_t line_at_look;        /* last_line when it was last considered for being forgotten */
 
     bool live;          /* has shown up, rather than only being named by a clone */
     bool reused;        /* an earlier thread had its id, and it has no row yet */
@@ -35,7 +34,6 @@ struct task {
     struct task *previous, *next; /* among the live ones, oldest first */
 };
 
-#define MOST_TASKS 65536
 #define TASK_CACHE_SIZE 256
 #define MAX_OPEN_CLONES 64
 #define CHILDREN_AWAITED 256
@@ -47,8 +45,6 @@ struct tasks {
     struct task *oldest, *newest;
     uint8_t *ids_used; /* a bit for each */
     bool saw_ids;
-    uint8_t *ids_forgotten; /* likewise, of processes that were silent for long; or NULL */
-    bool forgot_too_soon;   /* one of those spoke again */
 
     /* On stderr the first task has no prefix until a second exists. Its rows get their ids later,
      * through these two sets. */
@@ -76,10 +72,7 @@ struct task *tasks_find(const struct tasks *tasks, int32_t tid);
 
 /* Whether any task has had the id, one that is gone included. */
 bool tasks_have_seen(const struct tasks *tasks, int32_t tid);
-/* Whether the id is that of a process which was forgotten, though not seen to exit. */
-bool tasks_forgot(const struct tasks *tasks, int32_t tid);
 
-/* Beyond MOST_TASKS, this may free other tasks, but none that has an open call. */
 struct task *tasks_resolve(struct tasks *tasks, const struct record *record);
 
 /* NULL unless the task wrote lately. */

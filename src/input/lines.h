@@ -9,6 +9,7 @@
 #include "input/source.h"
 
 #define LINE_LIMIT ((size_t)64 << 20)
+/* So much of each end of a huge line is always handed to its parser. */
 #define KEPT_LINE_ENDS ((size_t)9 << 20)
 /* This many bytes before and after any line or block may be read, for wide loads. */
 #define TEXT_PADDING 64

@@ -304,22 +304,17 @@ LOG
     (($(wc -l <long.csv) > 1000))
 }
 
-@test "of very many processes without exits the silent ones are forgotten, and the log says so" {
+@test "among very many processes without exits, one that was long silent still has its files" {
     awk 'BEGIN {
         print "1 execve(\"/bin/make\", [], []) = 0 <0.000001>"
         print "1 open(\"/jobs\", O_RDONLY) = 3 <0.000001>"
-        for (pid = 2; pid < 200000; pid++) {
+        for (pid = 2; pid < 200000; pid++)
             print pid " open(\"/own\", O_RDONLY) = 3 <0.000001>"
-            if (pid % 1000 == 0)
-                print "1 read(3, \"\", 1) = 1 <0.000001>"
-        }
-        print "199990 fsync(3) = 0 <0.000002>"
+        print "1 fsync(3) = 0 <0.000002>"
+        print "2 fsync(3) = 0 <0.000004>"
     }' >t.log
-    same "$(rows op,file --where op!=open)" "execve /bin/make 1000; fsync /own 2000; read /jobs 199000"
+    same "$(rows file,pid --where op=fsync)" "/jobs 1 2000; /own 2 4000"
     same "$(json .warnings t.log)" "[]"
-    echo '2 fsync(3) = 0 <0.000004>' >>t.log
-    same "$(rows file,pid --where op=fsync)" " 2 4000; /own 199990 2000"
-    contains "$(json .warnings t.log)" "silent ones were forgotten"
 }
 
 @test "the busiest threads and longest gaps are found among more threads than one pass follows" {
