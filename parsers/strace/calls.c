@@ -15,8 +15,7 @@ set_id labels_of_failure(struct parser *parser, struct row_labels key, struct sp
 {
     value_id name = name_text(parser->names, DIM_ERRNO, NO_VALUE, hashed(error));
     key.object = span_is(error, "EBADF") ? NO_VALUE : key.object;
-    return name_row(parser->names,
-                    (struct row_labels){name_row(parser->names, key), .object = name});
+    return name_row_with(parser->names, name_row(parser->names, key), name);
 }
 
 void note_overlap(struct timeline *timeline, const struct task *task, int64_t start, int64_t line)

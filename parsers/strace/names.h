@@ -70,3 +70,9 @@ static ALWAYS_INLINE set_id name_row(struct names *names, struct row_labels key)
         return make_row_set(names, entry, key.stem, key.op, key.object);
     return entry->set;
 }
+
+/* `set` and one label more, of any dimension, through the same cache. */
+static inline set_id name_row_with(struct names *names, set_id set, value_id label)
+{
+    return name_row(names, (struct row_labels){.stem = set, .op = NO_VALUE, .object = label});
+}

@@ -230,8 +230,7 @@ void csv_batch_fill_one(struct csv_batch *batch, const struct csv_layout *layout
 
 struct span csv_batch_line(const struct csv_batch *batch, struct span block, size_t index)
 {
-    size_t start = index > 0 ? batch->line_ends.items[index - 1] + 1 : 0;
-    struct span line = {block.data + start, batch->line_ends.items[index] - start};
+    struct span line = block_line(block, &batch->line_ends, index);
     while (line.length > 0 &&
            (line.data[line.length - 1] == '\r' || line.data[line.length - 1] == ' '))
         line.length--;

@@ -91,7 +91,8 @@ static struct bin_total *measure_bins(const struct summary *summary, const struc
     struct grouping with_rest = {.count = rest + 1, .index.narrow = xcalloc(sets, 1)};
     for (set_id set = 0; set < sets; set++)
         if (summary->focus->selected[set])
-            with_rest.index.narrow[set] = (uint8_t)(MIN(group_of(&leading->index, set), rest) + 1);
+            set_narrow_group(&with_rest.index, set,
+                             (uint32_t)MIN(group_of(&leading->index, set), rest));
     struct bin_total *totals =
         group_histograms(summary->view, &with_rest, edges->items, edges->count);
     for (size_t i = 0; i < rest * bins; i++)

@@ -91,8 +91,9 @@ struct classes classify_sets(const struct view *view, const dimension *dims, siz
 
 struct classes classify_threads(const struct view *view)
 {
-    bool one_input = view->labels->values_in[DIM_INPUT] == 1;
-    return classify_sets(view, (dimension[]){DIM_INPUT, DIM_TID} + one_input, 2 - one_input, false);
+    if (view->labels->values_in[DIM_INPUT] == 1)
+        return classify_sets(view, (dimension[]){DIM_TID}, 1, false);
+    return classify_sets(view, (dimension[]){DIM_INPUT, DIM_TID}, 2, false);
 }
 
 void classes_free(struct classes *classes)

@@ -77,11 +77,6 @@ struct findings findings_conclude(struct survey *survey)
     return findings;
 }
 
-struct findings findings_find(const struct view *view)
-{
-    return findings_conclude(survey_take(view));
-}
-
 void findings_free(struct findings *findings)
 {
     for (size_t i = 0; i < findings->count; i++)

@@ -22,9 +22,8 @@ struct findings {
     bool searched; /* false where findings were not asked for */
 };
 
-struct findings findings_find(const struct view *view);
-/* The same in two steps: the first uses the view's threads, and the second, which frees the survey,
- * only one. */
+/* Findings come in two steps: the first uses the view's threads, and the second, which frees the
+ * survey, only one. */
 struct survey *survey_take(const struct view *view);
 struct findings findings_conclude(struct survey *survey);
 void findings_free(struct findings *findings);

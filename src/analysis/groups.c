@@ -211,10 +211,10 @@ static struct group_index index_from(uint32_t *groups, size_t sets, size_t group
 {
     if (group_count > MAX_NARROW_GROUPS)
         return (struct group_index){.wide = groups};
-    uint8_t *narrow = (uint8_t *)groups;
-    for (size_t set = 0; set < sets; set++)
-        narrow[set] = (uint8_t)(groups[set] + 1);
-    return (struct group_index){.narrow = xreallocarray(narrow, sets, 1)};
+    struct group_index in_place = {.narrow = (uint8_t *)groups};
+    for (set_id set = 0; set < sets; set++)
+        set_narrow_group(&in_place, set, groups[set]);
+    return (struct group_index){.narrow = xreallocarray(in_place.narrow, sets, 1)};
 }
 
 /* Puts the first `ranked` classes in order as the grouping's groups, and adds all to its totals.

@@ -72,6 +72,12 @@ static inline uint32_t group_of(const struct group_index *index, set_id set)
     return index->narrow ? index->narrow[set] - UINT32_C(1) : index->wide[set];
 }
 
+/* For a narrow index; `group` is below MAX_NARROW_GROUPS, or NO_GROUP. */
+static inline void set_narrow_group(struct group_index *index, set_id set, uint32_t group)
+{
+    index->narrow[set] = (uint8_t)(group + 1);
+}
+
 struct grouping {
     const struct labels *labels;
     struct group_query query;

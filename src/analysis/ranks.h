@@ -17,8 +17,8 @@ struct rank_query {
     size_t group_count;
     size_t per_group; /* the percentiles, and for buckets the minimum and the maximum */
     enum bucket_side side;
-    const struct group_index
-        *within; /* the index, if that leaves out rows of the view; else NULL */
+    /* The index, if that leaves out rows of the view; else NULL. */
+    const struct group_index *within;
     /* Optional: by kind, per_group ranks within all groups of that kind together, or NULL for a
      * kind that has none. Only where can_resolve_wholes says so. */
     int64_t *wholes[KIND_COUNT];

@@ -56,7 +56,7 @@ static void add_reads(struct script *script, int count, int64_t typical)
 static char *describe(const struct store *store, unsigned workers)
 {
     struct view *view = view_new(store, workers);
-    struct findings findings = findings_find(view);
+    struct findings findings = findings_conclude(survey_take(view));
     struct buffer out = {0};
     for (const struct finding *f = findings.items; f < findings.items + findings.count; f++)
         buffer_printf(&out, "%s: %s [%s]\n", f->type, f->text, f->arguments);
@@ -84,7 +84,7 @@ TEST(planted_faults_are_found_and_none_are_invented)
         for (uint64_t seed = 1; seed <= SEEDS; seed++) {
             struct trial trial = trial_generate(&(struct trial_request){fault, seed, 8000, 16000});
             struct view *view = view_new(trial.store, 1);
-            struct findings findings = findings_find(view);
+            struct findings findings = findings_conclude(survey_take(view));
             right += fault == FAULT_NONE ? !claims_a_pattern(&findings)
                                          : trial_is_found(&trial, &findings);
             findings_free(&findings);
