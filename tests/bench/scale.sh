@@ -71,6 +71,13 @@ million() {
     rm "$small" "$large"
 }
 
+pids_without_exits() {
+    local log=$BENCH_DIR/names.log
+    many_names pids 1000000 | grep -v exited >"$log"
+    memory "a million pids with no exits, --json" 5000000 16000000 --json "$log"
+    rm "$log"
+}
+
 long_line() {
     local small=$BENCH_DIR/long-line.log large=$STRACE_LOG
     {
@@ -89,5 +96,6 @@ long_line() {
 tenfold
 million files 14000000
 million pids 16000000
+pids_without_exits
 million addresses 15000000
 long_line
