@@ -36,7 +36,7 @@ static ALWAYS_INLINE struct call enter_call(struct parser *parser, struct task *
     value_id object = NO_VALUE;
     /* Usually a descriptor that we know. */
     if ((record->subject.text.length | record->fd_mark.text.length) == 0)
-        object = descriptors_low_label(task->descriptors, record->fd);
+        object = descriptors_get(task->descriptors, record->fd).label;
     if (object == NO_VALUE && (flags & (SYSCALL_FD | SYSCALL_PATH | SYSCALL_FUTEX)))
         object = object_at_entry(parser, task, record);
     /* At the entry: another thread may be given the number before the close is seen to return. */

@@ -1,5 +1,38 @@
 #include "parsers/strace/descriptors.h"
 
+static struct fd_node *node_share(struct fd_node *node)
+{
+    if (node)
+        node->references++;
+    return node;
+}
+
+static void node_release(struct fd_node *node, unsigned shift)
+{
+    if (!node || --node->references > 0)
+        return;
+    for (size_t i = 0; shift > 0 && i < FD_NODE_WIDTH; i++)
+        node_release(node->children[i], shift - FD_DIGIT_BITS);
+    free(node);
+}
+
+/* Returns the node at `place`, after making sure that there is one and that it is not shared. */
+static struct fd_node *node_to_change(struct fd_node **place, unsigned shift)
+{
+    struct fd_node *old = *place;
+    if (LIKELY(old && old->references == 1))
+        return old;
+    struct fd_node *own = xcalloc(1, sizeof *own);
+    if (old) {
+        *own = *old;
+        old->references--;
+        for (size_t i = 0; shift > 0 && i < FD_NODE_WIDTH; i++)
+            node_share(own->children[i]);
+    }
+    own->references = 1;
+    return *place = own;
+}
+
 struct descriptors *descriptors_new(void)
 {
     struct descriptors *table = xcalloc(1, sizeof *table);
@@ -13,18 +46,12 @@ struct descriptors *descriptors_share(struct descriptors *table)
     return table;
 }
 
-static void *duplicate(const void *items, size_t count, size_t size)
-{
-    return count ? memcpy(xreallocarray(NULL, count, size), items, count * size) : NULL;
-}
-
 struct descriptors *descriptors_copy(const struct descriptors *table)
 {
-    struct descriptors *copy = duplicate(table, 1, sizeof *table);
+    struct descriptors *copy = xmalloc(sizeof *copy);
+    *copy = *table;
     copy->references = 1;
-    copy->low = duplicate(table->low, table->low_count, sizeof *table->low);
-    copy->high.entries =
-        duplicate(table->high.entries, table->high.capacity, sizeof(struct map_entry));
+    node_share(copy->root);
     return copy;
 }
 
@@ -32,58 +59,93 @@ void descriptors_release(struct descriptors *table)
 {
     if (!table || --table->references > 0)
         return;
-    free(table->low);
-    map_free(&table->high);
+    node_release(table->root, table->shift);
     free(table);
 }
 
-struct descriptor descriptors_get_high(const struct descriptors *table, int64_t fd)
+static void add_level(struct descriptors *table)
 {
-    const uint64_t *packed = fd >= LOW_DESCRIPTORS ? map_find(&table->high, (uint64_t)fd) : NULL;
-    return packed ? (struct descriptor){(value_id)(*packed >> 2), *packed & 2, *packed & 1}
-                  : (struct descriptor){0};
+    struct fd_node *old_root = table->root;
+    table->root = NULL;
+    table->shift += FD_DIGIT_BITS;
+    node_to_change(&table->root, table->shift)->children[0] = old_root;
 }
 
-void descriptors_set_slowly(struct descriptors *table, int64_t fd, struct descriptor descriptor)
+static bool are_same(struct descriptor a, struct descriptor b)
 {
-    if (fd >= LOW_DESCRIPTORS && descriptor.label == NO_VALUE) {
-        map_remove(&table->high, (uint64_t)fd);
-    } else if (fd >= LOW_DESCRIPTORS) {
-        *map_insert(&table->high, (uint64_t)fd) = (uint64_t)descriptor.label << 2 |
-                                                  descriptor.close_on_exec << 1 |
-                                                  descriptor.seen_opened;
-    } else if (fd >= 0) {
-        if ((size_t)fd >= table->low_count) {
-            size_t count = (size_t)fd / 16 * 16 + 16;
-            table->low = xreallocarray(table->low, count, sizeof *table->low);
-            memset(table->low + table->low_count, 0,
-                   (count - table->low_count) * sizeof *table->low);
-            table->low_count = count;
-        }
-        table->low[fd] = descriptor;
-    }
+    return a.label == b.label && a.close_on_exec == b.close_on_exec &&
+           a.seen_opened == b.seen_opened;
 }
 
-static void sweep_one(struct descriptors *table, int64_t fd, enum sweep sweep)
+void descriptors_set(struct descriptors *table, int64_t fd, struct descriptor descriptor)
 {
-    struct descriptor descriptor = descriptors_get(table, fd);
+    if (fd < 0 || fd > INT32_MAX)
+        return;
+    table->touched = true;
+    /* Some programs close every number up to their limit. */
+    if (are_same(descriptors_get(table, fd), descriptor))
+        return;
+    while (fd >> table->shift >= FD_NODE_WIDTH)
+        add_level(table);
+    struct fd_node **place = &table->root;
+    for (unsigned shift = table->shift; shift > 0; shift -= FD_DIGIT_BITS)
+        place = &node_to_change(place, shift)->children[fd >> shift & (FD_NODE_WIDTH - 1)];
+    node_to_change(place, 0)->items[fd & (FD_NODE_WIDTH - 1)] = descriptor;
+}
+
+struct sweeping {
+    int64_t first, last;
+    enum sweep sweep;
+};
+
+static struct descriptor swept_descriptor(struct descriptor descriptor, enum sweep sweep)
+{
     if (sweep == CLOSE_ALL || (sweep == CLOSE_MARKED && descriptor.close_on_exec))
-        descriptor = (struct descriptor){0};
+        return (struct descriptor){0};
     descriptor.close_on_exec |= sweep == MARK_CLOSE_ON_EXEC;
-    descriptors_set(table, fd, descriptor);
+    return descriptor;
+}
+
+static bool is_empty(const struct fd_node *node, unsigned shift)
+{
+    for (size_t i = 0; i < FD_NODE_WIDTH; i++)
+        if (shift > 0 ? node->children[i] != NULL
+                      : !are_same(node->items[i], (struct descriptor){0}))
+            return false;
+    return true;
+}
+
+/* A new reference to what the sweep makes of `node`, whose lowest descriptor is `base`. What it
+ * leaves as it was stays shared, and what it empties goes. */
+static struct fd_node *swept_node(struct fd_node *node, unsigned shift, int64_t base,
+                                  const struct sweeping *sweeping)
+{
+    struct fd_node *result = node_share(node);
+    for (int64_t i = 0; node && i < FD_NODE_WIDTH; i++) {
+        int64_t low = base + (i << shift), beyond = base + ((i + 1) << shift);
+        if (beyond <= sweeping->first || low > sweeping->last)
+            continue;
+        if (shift == 0) {
+            struct descriptor item = swept_descriptor(node->items[i], sweeping->sweep);
+            if (!are_same(item, node->items[i]))
+                node_to_change(&result, 0)->items[i] = item;
+            continue;
+        }
+        struct fd_node *old = node->children[i];
+        struct fd_node *child = swept_node(old, shift - FD_DIGIT_BITS, low, sweeping);
+        if (child != old)
+            node_to_change(&result, shift)->children[i] = child;
+        node_release(old, shift - FD_DIGIT_BITS);
+    }
+    if (!result || !is_empty(result, shift))
+        return result;
+    node_release(result, shift);
+    return NULL;
 }
 
 void descriptors_sweep(struct descriptors *table, int64_t first, int64_t last, enum sweep sweep)
 {
-    for (int64_t fd = MAX(first, 0); fd <= last && fd < (int64_t)table->low_count; fd++)
-        sweep_one(table, fd, sweep);
-    /* Listed first, since removing entries moves others. */
-    ARRAY(int64_t) high = {0};
-    struct map_entry entry;
-    for (size_t cursor = 0; map_next(&table->high, &cursor, &entry);)
-        if ((int64_t)entry.key >= first && (int64_t)entry.key <= last)
-            *ARRAY_PUSH(&high) = (int64_t)entry.key;
-    for (size_t i = 0; i < high.count; i++)
-        sweep_one(table, high.items[i], sweep);
-    free(high.items);
+    struct fd_node *old = table->root;
+    table->root = swept_node(old, table->shift, 0, &(struct sweeping){first, last, sweep});
+    node_release(old, table->shift);
 }

@@ -10,15 +10,25 @@ struct descriptor {
     bool seen_opened;
 };
 
-/* Lower descriptors are in an array, which a fork copies cheaply; the others in a map. */
-#define LOW_DESCRIPTORS 256
+#define FD_DIGIT_BITS 4
+#define FD_NODE_WIDTH (1 << FD_DIGIT_BITS)
+
+/* A tree by the digits of a descriptor's number. Copies of a table share the nodes that neither has
+ * changed, so a fork costs the same however many files are open. NULL stands for all closed. */
+struct fd_node {
+    size_t references;
+    union {
+        struct fd_node *children[FD_NODE_WIDTH];
+        struct descriptor items[FD_NODE_WIDTH]; /* in a leaf */
+    };
+};
 
 struct descriptors {
     size_t references;
+    struct fd_node *root;
     value_id folder; /* NO_VALUE until the log shows it */
-    struct descriptor *low;
-    size_t low_count;
-    struct map high;
+    uint8_t shift;   /* of the digit that the root tells apart; 0 if it is a leaf */
+    bool touched;    /* a descriptor has been opened or closed in it */
 };
 
 struct descriptors *descriptors_new(void);
@@ -26,31 +36,17 @@ struct descriptors *descriptors_share(struct descriptors *table);
 struct descriptors *descriptors_copy(const struct descriptors *table);
 void descriptors_release(struct descriptors *table);
 
-struct descriptor descriptors_get_high(const struct descriptors *table, int64_t fd);
-
 /* Its label is NO_VALUE if the descriptor is not known to be open. */
-static inline struct descriptor descriptors_get(const struct descriptors *table, int64_t fd)
+static ALWAYS_INLINE struct descriptor descriptors_get(const struct descriptors *table, int64_t fd)
 {
-    return (uint64_t)fd < table->low_count ? table->low[fd] : descriptors_get_high(table, fd);
+    const struct fd_node *node = (uint64_t)fd >> table->shift < FD_NODE_WIDTH ? table->root : NULL;
+    for (unsigned shift = table->shift; shift > 0 && node; shift -= FD_DIGIT_BITS)
+        node = node->children[(uint64_t)fd >> shift & (FD_NODE_WIDTH - 1)];
+    return node ? node->items[fd & (FD_NODE_WIDTH - 1)] : (struct descriptor){0};
 }
 
-/* The same for a low descriptor; NO_VALUE for any other. */
-static inline value_id descriptors_low_label(const struct descriptors *table, int64_t fd)
-{
-    return (uint64_t)fd < table->low_count ? table->low[fd].label : NO_VALUE;
-}
-
-void descriptors_set_slowly(struct descriptors *table, int64_t fd, struct descriptor descriptor);
-
-/* A negative `fd` is ignored; the label NO_VALUE closes. */
-static inline void descriptors_set(struct descriptors *table, int64_t fd,
-                                   struct descriptor descriptor)
-{
-    if ((uint64_t)fd < table->low_count)
-        table->low[fd] = descriptor;
-    else
-        descriptors_set_slowly(table, fd, descriptor);
-}
+/* An `fd` that is no int, or negative, is ignored; the label NO_VALUE closes. */
+void descriptors_set(struct descriptors *table, int64_t fd, struct descriptor descriptor);
 
 enum sweep { CLOSE_ALL, CLOSE_MARKED, MARK_CLOSE_ON_EXEC };
 void descriptors_sweep(struct descriptors *table, int64_t first, int64_t last, enum sweep sweep);

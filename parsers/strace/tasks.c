@@ -251,7 +251,7 @@ static void adopt(struct task *child, struct task *parent, struct span arguments
     inherit(child, parent, arguments);
     child->comm = comm != NO_VALUE ? comm : child->comm;
     /* What it has closed and opened since is lost in a copy of its parent's. */
-    if (child->descriptors != parent->descriptors && own->low_count > 0) {
+    if (child->descriptors != parent->descriptors && own->touched) {
         descriptors_release(child->descriptors);
         child->descriptors = descriptors_share(own);
     }

@@ -51,7 +51,7 @@ letters() {
 
 @test "a strace line of 60 MB is not held whole, and its strings still end where they did" {
     local unit peak
-    for unit in a '\"' '\\' 'b", iov_len=1}, {iov_base="'; do
+    for unit in a '\"' "\\\\" 'b", iov_len=1}, {iov_base="'; do
         {
             echo "$CALL"
             printf '7 1700000000.000200 writev(3</data>, [{iov_base="'
@@ -65,6 +65,23 @@ letters() {
         same "$(json .unfinished --strict trace)" "$(jq -c .unfinished piped.json)"
         is_sanitized || ((peak * 1024 < 64000000))
     done
+}
+
+@test "children that never exit do not each hold a copy of their parent's open files" {
+    awk 'BEGIN {
+        print "1 execve(\"/bin/server\", [], []) = 0 <0.000001>"
+        for (fd = 3; fd < 5000; fd++)
+            print "1 open(\"/data/" fd "\", O_RDONLY" (fd < 4000 ? "" : "|O_CLOEXEC") ") = " fd " <0.000001>"
+        for (pid = 2; pid < 20000; pid++) {
+            print "1 fork() = " pid " <0.000001>"
+            print pid " execve(\"/bin/job\", [], []) = 0 <0.000001>"
+            print pid " close(7) = 0 <0.000001>"
+        }
+        print "1 fsync(7) = 0 <0.000002>\n9 fsync(3999) = 0 <0.000003>\n9 fsync(4000) = 0 <0.000004>"
+    }' >trace
+    /usr/bin/time -o peak -f %M "$LATREPORT" --json --by file --where op=fsync trace >out.json
+    same "$(jq -c '.groups | map([.key[0], .sum])' out.json)" '[["",4000],["/data/3999",3000],["/data/7",2000]]'
+    is_sanitized || (($(<peak) * 1024 < 64000000))
 }
 
 @test "a line just under 64 MiB is read" {
