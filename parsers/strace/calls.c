@@ -13,6 +13,7 @@ static set_id labels_of_open_call(struct parser *parser, struct task *task)
 
 set_id labels_of_failure(struct parser *parser, struct row_labels key, struct span error)
 {
+    parser->failed++;
     value_id name = name_text(parser->names, DIM_ERRNO, NO_VALUE, hashed(error));
     key.object = span_is(error, "EBADF") ? NO_VALUE : key.object;
     return name_row_with(parser->names, name_row(parser->names, key), name);

@@ -296,7 +296,8 @@ enum clock_kind parser_finish(struct parser *parser, struct reader *reader)
     for (struct task *task = parser->tasks.oldest; task; task = task->next)
         abandon_open_call(parser, task,
                           task->gone_at != UNKNOWN_TIME ? task->gone_at : parser->timeline.latest);
-    enum clock_kind clock = timeline_conclude(&parser->timeline, reader);
+    bool failures_only = parser->timed > 1 && parser->failed == parser->timed;
+    enum clock_kind clock = timeline_conclude(&parser->timeline, failures_only, reader);
     for (size_t i = 0; i < store->unfinished.count; i++) {
         struct unfinished *operation = &store->unfinished.items[i];
         if (operation->input != store->clock_input)

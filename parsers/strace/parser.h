@@ -29,7 +29,7 @@ struct parser {
     int64_t suspended_line;
     set_id stack_row; /* the row that frames of -k would belong to, or EMPTY_SET */
     bool in_summary_table;
-    int64_t timed, untimed;
+    int64_t timed, untimed, failed;
     int64_t closes, reopened; /* the latter: descriptors given out that we took to be open */
 };
 

@@ -38,7 +38,8 @@ void timeline_check_step(struct timeline *timeline, const struct record *record,
         timeline->correction -= zones;
 }
 
-static enum clock_kind conclude_deltas(const struct timeline *timeline, struct reader *reader)
+static enum clock_kind conclude_deltas(const struct timeline *timeline, bool failures_only,
+                                       struct reader *reader)
 {
     /* strace cuts each delta, which loses half of its last digit on average. */
     int64_t drift = timeline->leaders * (timeline->resolution / 2);
@@ -50,6 +51,9 @@ static enum clock_kind conclude_deltas(const struct timeline *timeline, struct r
     else if (timeline->overlap > MAX(timeline->latest / 20, NS_PER_MS))
         fault = "calls of one thread overlap, so lines are missing (-z, -Z, grep) and the -r "
                 "deltas cannot be added up";
+    else if (failures_only)
+        fault = "every call failed, so lines may be missing (-Z, grep) and the -r deltas cannot "
+                "be added up";
     if (fault)
         reader_warn(reader, "no time axis: %s; record with -tt or -ttt", fault);
     else if (drift >= NS_PER_S / 10)
@@ -60,7 +64,8 @@ static enum clock_kind conclude_deltas(const struct timeline *timeline, struct r
     return fault ? CLOCK_NONE : timeline->clock;
 }
 
-enum clock_kind timeline_conclude(const struct timeline *timeline, struct reader *reader)
+enum clock_kind timeline_conclude(const struct timeline *timeline, bool failures_only,
+                                  struct reader *reader)
 {
     if (timeline->step != 0)
         reader_warn(reader, "the clock jumps %s by %s at line %" PRId64 "; %s",
@@ -68,5 +73,6 @@ enum clock_kind timeline_conclude(const struct timeline *timeline, struct reader
                     format_latency(llabs(timeline->step), UNIT_NS).text, timeline->step_line,
                     timeline->correction ? "later times are shown as if it had not"
                                          : "latencies are not affected, but the time axis is");
-    return timeline->sums_deltas ? conclude_deltas(timeline, reader) : timeline->clock;
+    return timeline->sums_deltas ? conclude_deltas(timeline, failures_only, reader)
+                                 : timeline->clock;
 }

@@ -80,4 +80,5 @@ static inline void stride_end(const struct stride *stride, struct timeline *time
 }
 
 /* Warns of what is wrong with the times, and returns the clock that may be trusted. */
-enum clock_kind timeline_conclude(const struct timeline *timeline, struct reader *reader);
+enum clock_kind timeline_conclude(const struct timeline *timeline, bool failures_only,
+                                  struct reader *reader);

@@ -147,6 +147,14 @@ LOG
     same "$(json '[.span_ns, .totals.work.count]' t.log)" "[null,4]"
 }
 
+@test "nor has a -r log of failures alone, which is what -Z leaves" {
+    printf '     0.000030 access("/nope", F_OK) = -1 ENOENT (No such file or directory) <0.000005>\n%.0s' {1..40} >t.log
+    same "$(json '[.span_ns, .totals.work.count]' t.log)" "[null,40]"
+    contains "$(json .warnings t.log)" "every call failed"
+    echo '     0.000030 getpid() = 7 <0.000005>' >>t.log
+    same "$(json '[.span_ns, .warnings]' t.log)" "[1205000,[]]"
+}
+
 @test "midnight, a late line of the old day, and -ff files on both sides of it" {
     printf '%s brk(0) = 1 <0.000000>\n' 23:59:59.000000 00:00:01.000000 23:59:59.500000 00:00:02.000000 >t.log
     same "$(json .span_ns t.log)" 3000000000
