@@ -186,8 +186,8 @@ static void draw_unfinished_row(struct canvas *canvas, double y, const struct sc
 /* When nothing returned, these calls are the whole story. */
 static double draw_unfinished(struct canvas *canvas, double y, const struct scene *scene)
 {
-    y = draw_heading(canvas, y, "Never returned",
-                     "and how long each had waited when the trace ended", NULL);
+    y = draw_heading(canvas, y, "Never returned", "and how long each had waited when last seen",
+                     NULL);
     for (size_t i = 0; i < MIN(scene->summary->unfinished.count, UNFINISHED_ROWS); i++) {
         draw_unfinished_row(canvas, y + ROW_HEIGHT / 2.0, scene,
                             &scene->summary->unfinished.items[i]);

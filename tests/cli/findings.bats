@@ -102,6 +102,15 @@ evidence() {
     same "$(json '.findings[0] | [.type, .where.op, .where.file]' stuck.log)" '["hang","flock","/run/lock"]'
 }
 
+@test "a call whose thread was killed is not said to have lasted to the trace's end" {
+    printf '%s\n' '7 10:00:00.000000 flock(3</run/lock>, LOCK_EX <unfinished ...>' \
+        '8 10:00:02.000000 kill(7, SIGKILL) = 0 <0.000010>' >t.log
+    contains "$(json '.findings[0].text' t.log)" "after 2.00 s, when the trace ended."
+    printf '%s\n' '7 10:00:02.000100 +++ killed by SIGKILL +++' \
+        '8 10:00:02.500000 getpid() = 8 <0.000010>' >>t.log
+    contains "$(json '.findings[0].text' t.log)" "after 2.00 s, when its thread was last seen."
+}
+
 @test "attaching to a stuck process names all that it waits in, though not for how long" {
     printf '%s\n' '8 10:00:00.000010 futex(0x10, FUTEX_WAIT_PRIVATE, 0, NULL <unfinished ...>' \
         '9 10:00:00.000020 futex(0x10, FUTEX_WAIT_PRIVATE, 0, NULL <unfinished ...>' \

@@ -100,6 +100,14 @@ static void report_waiters(const struct survey *survey, const struct waiters *wa
     draft_submit(&draft, (double)call->waited, candidates);
 }
 
+/* Its thread may have been killed, or let go, long before the trace's end. */
+static const char *end_of_wait(const struct store *store, const struct unfinished *call)
+{
+    bool to_the_end = call->start != UNKNOWN_TIME &&
+                      store->end - (call->start + call->waited) <= call->waited / 20;
+    return to_the_end ? "the trace ended" : "its thread was last seen";
+}
+
 static int most_telling_first(const void *a, const void *b)
 {
     const struct waiters *x = a, *y = b;
@@ -161,7 +169,7 @@ void find_hangs(const struct survey *survey, struct candidates *candidates)
     if (standstill && count > 0)
         report_standstill(survey, groups, count, candidates);
     for (size_t i = 0; !standstill && i < count; i++)
-        report_waiters(survey, &groups[i], "the trace ended", candidates);
+        report_waiters(survey, &groups[i], end_of_wait(store, groups[i].longest), candidates);
     map_free(&index);
     free(groups);
 }
