@@ -9,3 +9,7 @@ void export_csv(struct text_stream *out, const struct view *view);
 
 /* Trace-event JSON. The store must have a clock and no buckets. */
 void export_chrome(struct text_stream *out, const struct view *view);
+#define CHROME_EXPORT_START "{\"displayTimeUnit\":\"ns\",\"otherData\":{\"clock\":"
+
+/* Whether a file that begins so was written by one of these. */
+bool starts_as_export(struct span start);

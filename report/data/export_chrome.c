@@ -185,11 +185,9 @@ void export_chrome(struct text_stream *out, const struct view *view)
     struct exporter exporter = {out, store, &store->labels, store->start, FIRST_MADE_UP_ID};
     view_each_record(view, RECORD_UNMEASURED, lower_origin, &exporter.origin);
     view_each_record(view, RECORD_UNFINISHED, lower_origin, &exporter.origin);
-    buffer_printf(
-        &out->text,
-        "{\"displayTimeUnit\":\"ns\",\"otherData\":{\"clock\":\"%s\",\"origin_ns\":\"%" PRId64
-        "\"},\"traceEvents\":[",
-        export_clock_name(store->clock), exporter.origin);
+    buffer_printf(&out->text,
+                  CHROME_EXPORT_START "\"%s\",\"origin_ns\":\"%" PRId64 "\"},\"traceEvents\":[",
+                  export_clock_name(store->clock), exporter.origin);
     struct event_list *events = event_list_new(view, UINT64_MAX, ORDER_BY_START);
     event_list_each(events, SIZE_MAX, put_record, &exporter);
     event_list_free(events);

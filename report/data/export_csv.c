@@ -66,6 +66,14 @@ static void put_header(const struct exporter *exporter)
     buffer_puts(out, "," EXPORT_INFO "\n");
 }
 
+bool starts_as_export(struct span start)
+{
+    if (span_starts(start, CHROME_EXPORT_START))
+        return true;
+    span_eat(&start, EXPORT_ROW ",");
+    return span_starts(start, EXPORT_END ",latency") && span_find(start, "," EXPORT_INFO);
+}
+
 static void put_labels(struct exporter *exporter, set_id set)
 {
     const struct labels *labels = &exporter->store->labels;

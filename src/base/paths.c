@@ -31,3 +31,9 @@ struct span read_file_start(const char *path, char *room, size_t size)
     fclose(file);
     return (struct span){room, length};
 }
+
+bool file_holds_data(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0;
+}

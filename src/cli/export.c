@@ -4,6 +4,8 @@
 #include "base/paths.h"
 #include "cli/command.h"
 
+#define LONGEST_HEADER 65536
+
 static const struct option_spec options[] = {
     {"as", 0, "csv|chrome", "CSV (the default), or trace-event JSON for Perfetto"},
     {"output", 'o', "FILE", "write to FILE in place of standard output"},
@@ -46,6 +48,14 @@ static bool is_an_input(const struct invocation *invocation, const struct store 
     return false;
 }
 
+/* A slip such as `export -o *.log` must not cost the user a recording. */
+static bool holds_other_data(const char *path)
+{
+    char room[LONGEST_HEADER];
+    return strcmp(path, "-") != 0 && file_holds_data(path) &&
+           !starts_as_export(read_file_start(path, room, sizeof room));
+}
+
 static enum status export_trace(const struct invocation *invocation, const struct view *view,
                                 bool as_chrome)
 {
@@ -59,6 +69,8 @@ static enum status export_trace(const struct invocation *invocation, const struc
                     "use --as csv");
     if (path && is_an_input(invocation, store, path))
         return fail("%s: is one of the traces; give -o another name", path);
+    if (path && holds_other_data(path))
+        return fail("%s: exists and is not an export; remove it, or choose another -o", path);
 
     struct strings warnings = {0};
     collect_warnings(store, &warnings);

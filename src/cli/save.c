@@ -1,5 +1,4 @@
 /* latreport save: the store as a .latr file. */
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/atomic_file.h"
@@ -23,9 +22,7 @@ static bool is_input(const char *output, const struct strings *paths)
 /* A slip such as `save -o *.strace` must not cost the user a recording. */
 static bool holds_other_data(const char *output)
 {
-    struct stat status;
-    if (span_ends(span_of(output), ".latr") || stat(output, &status) != 0 ||
-        !S_ISREG(status.st_mode) || status.st_size == 0)
+    if (span_ends(span_of(output), ".latr") || !file_holds_data(output))
         return false;
     char room[LATR_MAGIC_SIZE];
     return !span_equal(read_file_start(output, room, sizeof room),

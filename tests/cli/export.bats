@@ -172,6 +172,19 @@ TIME     COMM     PID     T BYTES     OFF_KB     LAT(ms) FILENAME
     refused "csv or chrome" export t.csv --as xml
 }
 
+@test "export replaces an earlier export or an empty file, and nothing else" {
+    local as
+    cp "$T/requests.csv" other.csv
+    refused "other.csv: exists and is not an export" export "$T/perf-trace.txt" -o other.csv
+    cmp other.csv "$T/requests.csv"
+    touch out
+    latreport export "$FIXTURES/histogram/biolatency.txt" -o out
+    for as in csv chrome csv; do
+        latreport export "$T/perf-trace.txt" --as $as -o out
+        latreport export "$T/perf-trace.txt" --as $as | cmp - out
+    done
+}
+
 @test "a full disk is an error" {
     local code=0
     latreport export "$T/requests.csv" >/dev/full 2>/dev/null || code=$?
