@@ -2,6 +2,7 @@
 
 /* Numbers the pairs (class, value) as they turn up. */
 struct numbering {
+    bool few_classes;
     uint32_t *table; /* for few classes: by class * values + value, the number plus 1 */
     size_t values;
     struct first_pair {
@@ -14,7 +15,7 @@ struct numbering {
 
 static uint32_t number_pair(struct numbering *numbering, uint32_t former, value_id value)
 {
-    if (numbering->table) {
+    if (numbering->few_classes) {
         uint32_t *entry = &numbering->table[former * numbering->values + value];
         if (*entry == 0)
             *entry = ++numbering->count;
@@ -33,8 +34,8 @@ static uint32_t number_pair(struct numbering *numbering, uint32_t former, value_
 
 static struct numbering numbering_new(const struct labels *labels, size_t classes)
 {
-    struct numbering numbering = {.values = labels->value_count};
-    if (classes <= KIND_COUNT)
+    struct numbering numbering = {classes <= KIND_COUNT, .values = labels->value_count};
+    if (numbering.few_classes)
         numbering.table = xcalloc(labels->value_count * classes, sizeof *numbering.table);
     else
         numbering.firsts = xcalloc(classes, sizeof *numbering.firsts);
