@@ -2,8 +2,8 @@
 
 /* Numbers the pairs (class, value) as they turn up. */
 struct numbering {
-    bool few_classes;
-    uint32_t *table; /* for few classes: by class * values + value, the number plus 1 */
+    bool few_classes; /* not told by `table`, since the linter takes xcalloc to be able to fail */
+    uint32_t *table;  /* for few classes: by class * values + value, the number plus 1 */
     size_t values;
     struct first_pair {
         value_id value;

@@ -100,11 +100,16 @@ static void report_waiters(const struct survey *survey, const struct waiters *wa
     draft_submit(&draft, (double)call->waited, candidates);
 }
 
+static bool lasted_to_the_end(const struct store *store, int64_t end, int64_t waited)
+{
+    return store->end - end <= waited / 20;
+}
+
 /* Its thread may have been killed, or let go, long before the trace's end. */
 static const char *end_of_wait(const struct store *store, const struct unfinished *call)
 {
     bool to_the_end = call->start != UNKNOWN_TIME &&
-                      store->end - (call->start + call->waited) <= call->waited / 20;
+                      lasted_to_the_end(store, call->start + call->waited, call->waited);
     return to_the_end ? "the trace ended" : "its thread was last seen";
 }
 
@@ -178,11 +183,10 @@ void find_hangs(const struct survey *survey, struct candidates *candidates)
 void find_interrupted(struct survey *survey, struct candidates *candidates)
 {
     const struct labels *labels = survey->view->labels;
-    int64_t trace_end = survey->view->store->end;
     for (struct sample *row = survey->all.rows; row < survey->all.rows + survey->all.row_count;
          row++) {
         if (row->bucket || !is_long_wait(survey, row->latency, 0.25) ||
-            trace_end - row->end > row->latency / 20 ||
+            !lasted_to_the_end(survey->view->store, row->end, row->latency) ||
             !span_starts(span_of(labels_text_of(labels, row->labels, DIM_ERRNO)), "ERESTART"))
             continue;
         struct unfinished call = {
