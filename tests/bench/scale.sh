@@ -65,7 +65,7 @@ million() {
     many_names "$1" 1000000 >"$large"
     race 3 small_text large_text
     result "a million $1: time over that of 100,000 (quadratic is 100)" \
-        "$(times_as_long large_text small_text)"
+        "$(times_as_long large_text small_text)" '<=' 11
     memory "a million $1, --json" 5000000 "$2" --json "$large"
     memory "a million $1, -o" 5000000 "$2" "$large" -o "$BENCH_DIR/report"
     rm "$small" "$large"
